@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What Keel adds to the device tree that QEMU generates, as source for dtc to merge."""
+
+from keel.board import Region
+
+# StateID 1 of type standby, which both TF-A and QEMU's own PSCI accept.
+_PSCI_STANDBY = 0x1
+
+
+def _string(text: str) -> str:
+    """As bytes, so that no character of the user's can end the string."""
+    return f"[{text.encode().hex()}00]"
+
+
+def _cells(*values: int) -> str:
+    return f"/bits/ 64 <{' '.join(map(hex, values))}>"
+
+
+def idle_state(cpus: int) -> str:
+    """A state below plain WFI, so that an idle kernel really calls CPU_SUSPEND."""
+    users = "".join(f"cpu@{cpu:x} {{ cpu-idle-states = <&standby>; }};" for cpu in range(cpus))
+    return f"""/ {{ cpus {{
+        idle-states {{
+            entry-method = "psci";
+            standby: cpu-standby {{
+                compatible = "arm,idle-state";
+                arm,psci-suspend-param = <{_PSCI_STANDBY}>;
+                entry-latency-us = <100>;
+                exit-latency-us = <100>;
+                min-residency-us = <1000>;
+            }};
+        }};
+        {users}
+    }}; }};"""
+
+
+def fixed_seed() -> str:
+    """In place of QEMU's random one, for runs that must repeat exactly."""
+    return f"/ {{ chosen {{ rng-seed = [{bytes(range(32)).hex()}]; }}; }};"
+
+
+def boot_arguments(arguments: str) -> str:
+    return f"/ {{ chosen {{ bootargs = {_string(arguments)}; }}; }};"
+
+
+def u_boot_command(command: str) -> str:
+    """U-Boot prefers these to its built-in environment, so Debian's binary serves as it is."""
+    return f"/ {{ config {{ bootdelay = <0>; bootcmd = {_string(command)}; }}; }};"
+
+
+def xen_guest(image: Region, initramfs: Region, arguments: str, cpus: int, memory: int) -> str:
+    """One guest that Xen starts by itself, with no dom0, on an emulated PL011."""
+    return f"""/ {{ chosen {{
+        xen,xen-bootargs = "console=dtuart sync_console loglvl=all guest_loglvl=all noreboot";
+        guest {{
+            compatible = "xen,domain";
+            #address-cells = <2>;
+            #size-cells = <2>;
+            cpus = <{cpus}>;
+            memory = {_cells(memory // 1024)};
+            vpl011;
+            module@{image.base:x} {{
+                compatible = "multiboot,kernel", "multiboot,module";
+                reg = {_cells(image.base, image.size)};
+                bootargs = {_string(arguments)};
+            }};
+            module@{initramfs.base:x} {{
+                compatible = "multiboot,ramdisk", "multiboot,module";
+                reg = {_cells(initramfs.base, initramfs.size)};
+            }};
+        }};
+    }}; }};"""

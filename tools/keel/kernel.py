@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The four kernels, built from one tree: stock or Keel's, each with or without the test code."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from keel import cache, debian, hooks, toolchain
+from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
+
+COMMON_CONFIG = SOURCE_ROOT / "kernel-hooks" / "config" / "common.config"
+_TREE_LOCK = "kernel-tree"
+_MAKE_VARIABLES = (
+    "ARCH=arm64",
+    f"CROSS_COMPILE={toolchain.CROSS_COMPILE}",
+    "KBUILD_BUILD_TIMESTAMP=Wed Jan  1 00:00:00 UTC 2020",
+    "KBUILD_BUILD_USER=keel",
+    "KBUILD_BUILD_HOST=keel",
+    "KBUILD_BUILD_VERSION=1",
+)
+_RESULTS = ("arch/arm64/boot/Image", "vmlinux", "System.map", ".config")
+
+
+@dataclass(frozen=True)
+class Variant:
+    keel: bool
+    testing: bool
+
+    @property
+    def name(self) -> str:
+        return ("keel" if self.keel else "stock") + ("-test" if self.testing else "")
+
+    def config(self) -> str:
+        """The options to set over allnoconfig."""
+        switches = {"CONFIG_KEEL": self.keel, "CONFIG_KEEL_SELFTEST": self.testing}
+        options = parse_config(COMMON_CONFIG.read_text(encoding="utf-8-sig"))
+        options |= {name: "y" if wanted else "n" for name, wanted in switches.items()}
+        return "".join(f"{name}={value}\n" for name, value in options.items())
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A finished build. Its directory's name identifies it, and suits a cache key."""
+
+    directory: Path
+
+    @property
+    def image(self) -> Path:
+        return self.directory / "Image"
+
+    @property
+    def vmlinux(self) -> Path:
+        return self.directory / "vmlinux"
+
+    @property
+    def config(self) -> Path:
+        return self.directory / ".config"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The source tree with the hooks attached, and one variant's O= directory."""
+
+    tree: Path
+    objects: Path
+
+    def make(self, *arguments: str) -> list[str]:
+        """The command line for these make targets and variables."""
+        place = ["-C", str(self.tree), f"O={self.objects}"]
+        return ["make", toolchain.make_jobs(), *place, *_MAKE_VARIABLES, *arguments]
+
+
+def parse_config(text: str) -> dict[str, str]:
+    options = {}
+    for line in map(str.strip, text.splitlines()):
+        if match := re.fullmatch(r"(CONFIG_\w+)=(.*)", line):
+            options[match[1]] = match[2]
+        elif match := re.fullmatch(r"# (CONFIG_\w+) is not set", line):
+            options[match[1]] = "n"
+    return options
+
+
+def verify_config(requested: str, actual: str) -> None:
+    """Kconfig drops an option in silence when it is unknown or its dependencies are unmet."""
+    result = parse_config(actual)
+    wrong = [
+        f"{name} is {result.get(name, 'n')}, not {value}"
+        for name, value in parse_config(requested).items()
+        if result.get(name, "n") != value
+    ]
+    if wrong:
+        raise KeelError(
+            f"the kernel's configuration is not the one requested: {'; '.join(wrong)}",
+            f"check each option's spelling, and add what it depends on to {COMMON_CONFIG}",
+        )
+
+
+def _source_entry() -> Path:
+    package = debian.unpacked("linux")
+
+    def make(build: cache.Build) -> None:
+        (tarball,) = (package / "root/usr/src").glob("linux-source-*.tar.*")
+        debian.untar(build, tarball, build.out / "linux")
+        build.manifest["packages"] = debian.packages(package)
+
+    return cache.entry("linux-source", [package / cache.MANIFEST], make, title="unpacking Linux")
+
+
+def kernel_source() -> Path:
+    """Debian's kernel tree, as shipped. Never write to it."""
+    return _source_entry() / "linux"
+
+
+def build_kernel(variant: Variant) -> Kernel:
+    source = _source_entry()
+
+    def make(build: cache.Build) -> None:
+        with workspace(variant, build) as space:
+            for result in _RESULTS:
+                shutil.copy(space.objects / result, build.out)
+        build.manifest.update(
+            variant=variant.name,
+            compiler=toolchain.version(),
+            packages=debian.packages(source),
+            image_sha256=cache.sha256(build.out / "Image"),
+        )
+
+    inputs: list[cache.Input] = [source.name, toolchain.version(), variant.config()]
+    inputs += [*_MAKE_VARIABLES, *hooks.inputs()]
+    title = f"building the {variant.name} kernel (a few minutes, the first time)"
+    return Kernel(cache.entry(f"kernel-{variant.name}", inputs, make, title=title))
+
+
+@contextmanager
+def workspace(variant: Variant, build: cache.Build) -> Iterator[Workspace]:
+    """Bring a variant's O= directory up to date and hold it, to build a module or tests there."""
+    source = _source_entry()
+    with cache.lock(_TREE_LOCK):
+        home = cache.directory("work", source.name)
+        space = Workspace(home / "linux", home / variant.name)
+        if not space.tree.exists():
+            _copy(build, source / "linux", space.tree, "--link")
+        hooks.install(space.tree)
+
+        # Test and release kernels differ in a few objects, so one is a quick start for the other.
+        sibling = home / replace(variant, testing=not variant.testing).name
+        if sibling.exists() and not space.objects.exists():
+            _copy(build, sibling, space.objects)
+
+        requested = build.scratch / "requested.config"
+        requested.write_text(variant.config())
+        build.run(space.make(f"KCONFIG_ALLCONFIG={requested}", "allnoconfig"))
+        verify_config(requested.read_text(), (space.objects / ".config").read_text())
+        build.run(space.make("Image", "modules"))
+        yield space
+
+
+def _copy(build: cache.Build, source: Path, destination: Path, *flags: str) -> None:
+    """Copy a tree with its times, so that it appears whole or not at all."""
+    partial = build.scratch / "copy"
+    build.run(["cp", "--archive", *flags, source, partial])
+    partial.rename(destination)

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Where things are loaded in RAM, computed from their sizes."""
+
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel.board import Region
+from keel.errors import KeelError
+
+MIB = 1 << 20
+IMAGE_ALIGNMENT = 2 * MIB
+
+_HEADER = struct.Struct("<8xQQQ24x4s4x")
+_MAGIC = b"ARM\x64"
+_FLAG_ANY_BASE = 1 << 3
+
+
+@dataclass(frozen=True)
+class ImageHeader:
+    """What an arm64 Image asks of its loader (Linux's Documentation/arm64/booting.rst)."""
+
+    text_offset: int
+    size: int
+
+
+def read_image_header(path: Path) -> ImageHeader:
+    remedy = "give the uncompressed arch/arm64/boot/Image of Linux 4.6 or later"
+    if not path.is_file():
+        raise KeelError(f"the kernel {path} is not a file", remedy)
+    with path.open("rb") as file:
+        start = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
+    text_offset, image_size, flags, magic = _HEADER.unpack(start)
+    if magic != _MAGIC:
+        raise KeelError(f"{path} is not an arm64 Image", remedy)
+    if image_size == 0 or not flags & _FLAG_ANY_BASE:
+        raise KeelError(f"{path} gives no size, or runs only at the start of RAM", remedy)
+    return ImageHeader(text_offset, max(image_size, path.stat().st_size))
+
+
+class Layout:
+    """One bank of RAM and what it holds so far."""
+
+    def __init__(self, ram: Region) -> None:
+        self.ram = ram
+        self.regions: list[Region] = []
+
+    def reserve(self, region: Region) -> None:
+        """Take a range whose address is fixed."""
+        if region.base < self.ram.base or region.end > self.ram.end:
+            raise KeelError(
+                f"{region} lies outside {self.ram}",
+                "give the machine more --memory, or use --firmware none",
+            )
+        for other in self.regions:
+            if region.overlaps(other):
+                raise KeelError(
+                    f"{region} overlaps {other}",
+                    "give the machine more --memory, or correct the board's description",
+                )
+        self.regions.append(region)
+
+    def place(self, name: str, size: int, offset: int = 0) -> Region:
+        """Take the lowest free range that starts `offset` bytes past a 2 MiB boundary."""
+        for start in sorted([self.ram.base, *(region.end for region in self.regions)]):
+            base = -(-start // IMAGE_ALIGNMENT) * IMAGE_ALIGNMENT
+            span = Region(name, base, offset + size)
+            if span.end <= self.ram.end and not any(map(span.overlaps, self.regions)):
+                self.regions.append(span)
+                return Region(name, base + offset, size)
+        taken = "".join(f"\n  {region}" for region in sorted(self.regions, key=lambda r: r.base))
+        raise KeelError(
+            f"{name} ({(offset + size) / MIB:.1f} MiB) is too large for any gap in {self.ram}, "
+            f"which holds:{taken}",
+            "give the machine more --memory, or make it smaller",
+        )

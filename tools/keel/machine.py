@@ -1,0 +1,195 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Builds what a boot needs, lays it out in RAM and gives QEMU's command line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel import bootimage, debian, devicetree, process, rootfs
+from keel.board import Board, Region, load_board
+from keel.errors import KeelError
+from keel.firmware import build_firmware
+from keel.initramfs import write_initramfs
+from keel.kernel import Variant, build_kernel
+from keel.layout import MIB, Layout, read_image_header
+from keel.options import BootOptions
+
+QEMU = "qemu-system-aarch64"
+U_BOOT_FAILED = "U-Boot could not start the image"
+
+# A panic resets the machine, which ends QEMU.
+_KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1 random.trust_bootloader=on"
+_U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
+_XEN_OVERHEAD = 512 * MIB
+_QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
+
+
+@dataclass(frozen=True)
+class Machine:
+    argv: list[str]
+    vmlinux: Path | None
+    gdb_socket: Path | None
+    secure_log: Path
+
+
+def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell: bool) -> Machine:
+    """Make a machine that runs `command`. Its own files go in `folder`."""
+    board = load_board(options.board)
+    if options.firmware == "chain" and options.cpus > board.firmware.max_cpus:
+        raise KeelError(
+            f"{board.name}'s firmware runs at most {board.firmware.max_cpus} CPUs",
+            "give fewer --cpus, or --firmware none",
+        )
+    if options.kernel:
+        read_image_header(options.kernel)
+    process.require(QEMU)
+
+    initramfs = folder / "initramfs.cpio"
+    layers = [*rootfs.base_layers(), *options.layers]
+    memory = options.memory_mib * MIB
+    write_initramfs(initramfs, layers, options.files, command, shell=shell, memory=memory)
+
+    boot = _Boot(options, board, folder)
+    image, vmlinux = _image(options, board)
+    arguments = f"{_KERNEL_ARGUMENTS} {options.append}".strip()
+    if options.under:
+        boot.start_xen(image, initramfs, arguments)
+    else:
+        boot.start(image, initramfs, arguments)
+    return boot.finish(vmlinux)
+
+
+def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
+    """The image to boot, and the kernel's symbols if Keel built it."""
+    image, vmlinux = options.kernel, None
+    if image is None:
+        kernel = build_kernel(Variant(keel=options.mode != "off", testing=options.test_kernel))
+        image, vmlinux = kernel.image, kernel.vmlinux
+    if options.mode != "off":
+        image = bootimage.build(
+            image,
+            options.mode,
+            board,
+            testing=options.test_monitor,
+            disabled_checks=options.disabled_checks,
+        )
+    return image, vmlinux
+
+
+def _escape(path: Path) -> str:
+    """A comma separates QEMU's sub-options unless it is doubled."""
+    return str(path).replace(",", ",,")
+
+
+def _switch(value: bool) -> str:
+    return "on" if value else "off"
+
+
+class _Boot:
+    """Gathers one machine's RAM layout, device tree and QEMU arguments."""
+
+    def __init__(self, options: BootOptions, board: Board, folder: Path) -> None:
+        self.options = options
+        self.board = board
+        self.folder = folder
+        self.chain = options.firmware == "chain"
+        ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under else 0)
+        self.layout = Layout(Region("RAM", board.ram_base, ram_size))
+        self.tree = [devicetree.idle_state(options.cpus)]
+        self.payload: list[str] = []
+        self.hardware = [
+            *(QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
+            *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu),
+            *("-machine", f"secure={_switch(self.chain)}"),
+            *("-machine", f"virtualization={_switch(options.has_el2)}"),
+            *("-machine", f"dtb-randomness={_switch(not options.icount)}"),
+            *("-smp", str(options.cpus), "-m", str(ram_size // MIB)),
+        ]
+        if self.chain:
+            self._add_firmware()
+
+    def _add_firmware(self) -> None:
+        flash = build_firmware(self.board)
+        self.hardware += ["-bios", str(flash.image)]
+        top = self.layout.ram.end - _U_BOOT_RELOCATION
+        for region in (
+            *self.board.reserved,
+            Region("U-Boot", self.board.firmware.bl33_base, flash.bl33_size),
+            Region("U-Boot after relocation", top, _U_BOOT_RELOCATION),
+        ):
+            self.layout.reserve(region)
+
+    def start(self, image: Path, initramfs: Path, arguments: str) -> None:
+        self.tree.append(devicetree.boot_arguments(arguments))
+        if self.chain:
+            entry = self._load_image("the boot image", image)
+            files = self._load("the initramfs", initramfs)
+            self._run_u_boot(entry, f"{files.base:#x}:{files.size:#x}")
+        else:
+            self._start_directly("the boot image", image)
+            self.layout.place("the initramfs", initramfs.stat().st_size + 4 * MIB)
+            self.payload += ["-initrd", str(initramfs)]
+
+    def start_xen(self, image: Path, initramfs: Path, arguments: str) -> None:
+        (xen,) = (debian.unpacked("xen") / "root/boot").glob("xen-*-arm64")
+        if self.chain:
+            self._run_u_boot(self._load_image("Xen", xen), "-")
+        else:
+            self._start_directly("Xen", xen)
+            self.layout.place("the device tree", 4 * MIB)
+        # Xen copies these into the guest, where it applies the image's text_offset itself.
+        modules = self._load("the boot image", image), self._load("the initramfs", initramfs)
+        memory = self.options.memory_mib * MIB
+        self.tree.append(devicetree.xen_guest(*modules, arguments, self.options.cpus, memory))
+
+    def _start_directly(self, name: str, image: Path) -> None:
+        header = read_image_header(image)
+        # QEMU keeps the first 2 MiB for its own entry code if text_offset leaves no room for it.
+        self.layout.place(name, max(2 * MIB + header.text_offset + header.size, _QEMU_KERNEL_ROOM))
+        self.payload += ["-kernel", str(image)]
+
+    def _load_image(self, name: str, image: Path) -> Region:
+        header = read_image_header(image)
+        return self._copy_to(self.layout.place(name, header.size, header.text_offset), image)
+
+    def _load(self, name: str, file: Path) -> Region:
+        return self._copy_to(self.layout.place(name, file.stat().st_size), file)
+
+    def _copy_to(self, region: Region, file: Path) -> Region:
+        self.payload += ["-device", f"loader,file={_escape(file)},addr={region.base:#x},force-raw=on"]
+        return region
+
+    def _run_u_boot(self, image: Region, initramfs: str) -> None:
+        in_place = "0xffffffffffffffff"
+        steps = (
+            f"setenv fdt_high {in_place}",
+            f"setenv initrd_high {in_place}",
+            f"booti {image.base:#x} {initramfs} {self.board.ram_base:#x}",
+            f"echo {U_BOOT_FAILED}",
+        )
+        self.tree.append(devicetree.u_boot_command("; ".join(steps)))
+
+    def _compile_tree(self) -> Path:
+        generated, source, blob = (self.folder / name for name in ("qemu.dtb", "a.dts", "a.dtb"))
+        process.output(
+            [*self.hardware, "-machine", f"dumpdtb={_escape(generated)}"],
+            remedy="check [qemu] in the board's description, --memory, and `keel doctor`",
+        )
+        base = process.output(["dtc", "-q", "-I", "dtb", "-O", "dts", generated])
+        source.write_text("\n".join([base, *self.tree]))
+        process.output(["dtc", "-q", "-I", "dts", "-O", "dtb", "-o", blob, source])
+        return blob
+
+    def finish(self, vmlinux: Path | None) -> Machine:
+        secure_log = self.folder / "secure.log"
+        argv = [*self.hardware, *self.payload, "-serial", "stdio"]
+        if self.chain:
+            argv += ["-serial", f"file:{secure_log}"]
+        if self.options.icount:
+            argv += ["-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01"]
+            self.tree.append(devicetree.fixed_seed())
+        socket = self.folder / "gdb" if self.options.gdb else None
+        if socket:
+            argv += ["-chardev", f"socket,id=gdb,path={_escape(socket)},server=on,wait=off"]
+            argv += ["-gdb", "chardev:gdb", "-S"]
+        return Machine([*argv, "-dtb", str(self._compile_tree())], vmlinux, socket, secure_log)

@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What to boot and on what machine, as a value and as command-line flags."""
+
+import argparse
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel.board import DEFAULT_BOARD
+from keel.errors import KeelError
+from keel.initramfs import GuestFile
+
+MODES = ("el2", "el1", "off")
+MAX_CPUS = 8
+MIN_MEMORY_MIB = 256
+MAX_MEMORY_MIB = 64 * 1024
+MAX_APPEND = 1536  # with Keel's own arguments, within arm64's 2048
+DEFAULT_TIMEOUT = 600.0
+
+
+@dataclass(frozen=True)
+class BootOptions:
+    board: str = DEFAULT_BOARD
+    mode: str = "el2"
+    cpus: int = 4
+    memory_mib: int = 1024
+    firmware: str = "chain"  # or "none"
+    entry: str | None = None  # "el2" or "el1"; by default what the other options imply
+    under: str | None = None  # "xen"
+    icount: bool = False
+    gdb: bool = False  # start paused, with no time limit
+    timeout: float = DEFAULT_TIMEOUT  # seconds from power-on to the command's end; 0 for none
+    kernel: Path | None = None  # an Image to boot in place of the one that Keel builds
+    append: str = ""
+    files: tuple[GuestFile, ...] = ()
+    layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
+    test_kernel: bool = True
+    test_monitor: bool = True
+    disabled_checks: tuple[str, ...] = ()  # in a test monitor
+
+    def __post_init__(self) -> None:
+        choices = {
+            "mode": MODES,
+            "firmware": ("chain", "none"),
+            "entry": (None, "el2", "el1"),
+            "under": (None, "xen"),
+        }
+        for name, allowed in choices.items():
+            if getattr(self, name) not in allowed:
+                names = ", ".join(filter(None, allowed))
+                raise KeelError(f"there is no {name} {getattr(self, name)!r}", f"use one of {names}")
+        if not 1 <= self.cpus <= MAX_CPUS:
+            raise KeelError(f"cannot boot {self.cpus} CPUs", f"give --cpus 1 to {MAX_CPUS}")
+        if not MIN_MEMORY_MIB <= self.memory_mib <= MAX_MEMORY_MIB:
+            raise KeelError(
+                f"cannot boot with {self.memory_mib} MiB of RAM",
+                f"give --memory {MIN_MEMORY_MIB}M to {MAX_MEMORY_MIB // 1024}G",
+            )
+        if not 0 <= self.timeout < math.inf:
+            raise KeelError(f"{self.timeout} is not a time limit", "give seconds, or 0 for none")
+        if len(self.append) > MAX_APPEND or not (self.append.isascii() and self.append.isprintable()):
+            raise KeelError(
+                "the kernel cannot take these arguments",
+                f"give --append one line of at most {MAX_APPEND} ASCII characters",
+            )
+        if self.under and self.mode == "el2":
+            raise KeelError("Xen occupies EL2", "with --under xen, give --mode el1 or --mode off")
+        if self.under and self.entry == "el1":
+            raise KeelError("Xen needs a machine with EL2", "leave out --entry el1")
+        if self.disabled_checks and (self.mode == "off" or not self.test_monitor):
+            raise KeelError("only a test monitor can disable checks", "use --mode el2 or el1")
+
+    @property
+    def has_el2(self) -> bool:
+        if self.entry:
+            return self.entry == "el2"
+        return bool(self.under) or self.firmware == "chain" or self.mode != "el1"
+
+
+def _mebibytes(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,9})(?:([MG])(?:i?B)?)?", text, re.IGNORECASE)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 768M or 2G")
+    return int(match[1]) * (1024 if match[2] in ("G", "g") else 1)
+
+
+def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
+    defaults = BootOptions()
+    add = parser.add_argument_group("what to boot").add_argument
+    add("--board", default=defaults.board, help="default: %(default)s")
+    add(
+        "--mode",
+        choices=MODES,
+        default=defaults.mode,
+        help="where the monitor runs; off is the stock kernel alone (default: %(default)s)",
+    )
+    add("--release", action="store_true", help="leave the test code out of kernel and monitor")
+    add("--kernel", type=Path, metavar="FILE", help="boot this arm64 Image")
+    add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
+    add(
+        "--add",
+        action="append",
+        default=[],
+        metavar="FILE[:DEST]",
+        help="put a file or directory in the guest, by default in /; may be repeated",
+    )
+
+    add = parser.add_argument_group("the machine").add_argument
+    add("--cpus", type=int, default=defaults.cpus, metavar="N", help="default: %(default)s")
+    add(
+        "--memory",
+        type=_mebibytes,
+        default=defaults.memory_mib,
+        metavar="SIZE",
+        help="the guest's RAM, in MiB or with M or G (default: %(default)s)",
+    )
+    add(
+        "--firmware",
+        choices=("chain", "none"),
+        default=defaults.firmware,
+        help="TF-A, OP-TEE and U-Boot, or a machine with no EL3 (default: %(default)s)",
+    )
+    add(
+        "--entry",
+        choices=("el2", "el1"),
+        help="the level at which the image is entered; el1 removes EL2 "
+        "(default: el1 for --mode el1 --firmware none, otherwise el2)",
+    )
+    add("--under", choices=("xen",), help="run as a guest of this hypervisor")
+    add("--icount", action="store_true", help="make a guest nanosecond one instruction")
+    add("--gdb", action="store_true", help="start paused and wait for gdb, with no time limit")
+    add(
+        "--timeout",
+        type=float,
+        default=defaults.timeout,
+        metavar="SECONDS",
+        help="limit on the boot and the command together; 0 for none (default: %(default)g)",
+    )
+
+
+def boot_options(arguments: argparse.Namespace) -> BootOptions:
+    """The options that `add_boot_arguments` parsed."""
+    return BootOptions(
+        board=arguments.board,
+        mode=arguments.mode,
+        cpus=arguments.cpus,
+        memory_mib=arguments.memory,
+        firmware=arguments.firmware,
+        entry=arguments.entry,
+        under=arguments.under,
+        icount=arguments.icount,
+        gdb=arguments.gdb,
+        timeout=arguments.timeout,
+        kernel=arguments.kernel,
+        append=" ".join(arguments.append),
+        files=tuple(map(GuestFile.parse, arguments.add)),
+        test_kernel=not arguments.release,
+        test_monitor=not arguments.release,
+    )

@@ -1,0 +1,164 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The guest's files, as layers: cpio archives that the kernel unpacks one over another."""
+
+import py_compile
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from keel import cache, debian, process, toolchain
+from keel.cpio import Archive
+from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
+
+LAYER = "layer.cpio"
+GUEST_SOURCES = SOURCE_ROOT / "userspace" / "guest"
+KEELCTL_SOURCES = SOURCE_ROOT / "userspace" / "keelctl"
+MONITOR_INCLUDE = SOURCE_ROOT / "monitor" / "include"
+CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror")
+
+_RECIPE = Path(__file__)
+_LOADER = "ld-linux-aarch64.so.1"
+_LIBRARIES = "/lib/aarch64-linux-gnu"
+_PROGRAMS = ("bin/busybox", "bin/bash", "usr/bin/sqlite3", "usr/bin/stress-ng")
+# Nothing here links these, but glibc loads the first, and programs that users add need the rest.
+_OTHER_LIBRARIES = ("libgcc_s.so.1", "libpthread.so.0", "libdl.so.2", "librt.so.1")
+_PYTHON = "python3.11"
+# Large, of no use without a network or a developer, or in need of libraries that are left out.
+_PYTHON_LEFT_OUT = (
+    *("test", "pydoc_data", "ensurepip", "venv", "dbm", "curses", "sitecustomize.py"),
+    *("_test*", "_xx*", "xx*", "_codecs_*", "_ctypes_test*", "_curses*", "_dbm*", "nis.*"),
+    "ossaudiodev.*",
+)
+# OP-TEE's programs come from a newer suite, so they have a C library of their own.
+_OPTEE_HOME = "/opt/optee"
+
+
+def base_layers() -> list[Path]:
+    return [_debian_layer(), _supplicant_layer(), _keel_layer()]
+
+
+def _debian_layer() -> Path:
+    packages = debian.unpacked("guest")
+    root = packages / "root"
+
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        programs = [*_PROGRAMS, f"usr/bin/{_PYTHON}"]
+        for program in programs:
+            archive.add_path(program, root / program)
+        stdlib = _python_library(root, build.scratch)
+        archive.add_path(f"/usr/lib/{_PYTHON}", stdlib)
+        binaries = [*(root / program for program in programs), *stdlib.glob("lib-dynload/*.so")]
+        _add_libraries(archive, _LIBRARIES, [root], [*_OTHER_LIBRARIES, *_needed(binaries)])
+        archive.add_symlink(f"/lib/{_LOADER}", f"{_LIBRARIES}/{_LOADER}")
+        archive.add_symlink("/usr/bin/python3", _PYTHON)
+        archive.add_symlink("/bin/sh", "busybox")
+        archive.write(build.out / LAYER)
+        build.manifest["packages"] = debian.packages(packages)
+
+    inputs: list[cache.Input] = [packages / cache.MANIFEST, _RECIPE, sys.implementation.cache_tag]
+    return cache.entry("layer-debian", inputs, make, title="packing the guest's programs") / LAYER
+
+
+def _python_library(root: Path, scratch: Path) -> Path:
+    place = f"usr/lib/{_PYTHON}"
+    stdlib = scratch / _PYTHON
+    shutil.copytree(root / place, stdlib, ignore=shutil.ignore_patterns(*_PYTHON_LEFT_OUT))
+    # Compiling at import takes seconds under emulation. Bytecode depends on the version alone.
+    if f"python{sys.version_info.major}.{sys.version_info.minor}" == _PYTHON:
+        unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+        for source in stdlib.rglob("*.py"):
+            py_compile.compile(
+                str(source),
+                str(source.parent / "__pycache__" / f"{source.stem}.cpython-311.pyc"),
+                f"/{place}/{source.relative_to(stdlib)}",
+                optimize=0,
+                invalidation_mode=unchecked,
+            )
+    return stdlib
+
+
+def _supplicant_layer() -> Path:
+    return _optee_layer("tee-supplicant", "usr/sbin/tee-supplicant", ["optee-client"], {})
+
+
+def xtest_layer() -> Path:
+    """OP-TEE's test suite and its trusted applications."""
+    plugins = "usr/lib/tee-supplicant/plugins"
+    data = {"/lib/optee_armtz": "usr/lib/optee_armtz", f"/{plugins}": plugins}
+    return _optee_layer("xtest", "usr/bin/xtest", ["xtest", "optee-client"], data)
+
+
+def _optee_layer(name: str, program: str, parts: Sequence[str], data: dict[str, str]) -> Path:
+    packages = [debian.unpacked(part) for part in parts]
+    roots = [path / "root" for path in packages]
+
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        libraries, binary = f"{_OPTEE_HOME}/lib", f"{_OPTEE_HOME}/bin/{name}"
+        archive.add_path(binary, roots[0] / program)
+        _add_libraries(archive, libraries, roots, _needed([roots[0] / program]))
+        start = f'#!/bin/sh\nexec {libraries}/{_LOADER} --library-path {libraries} {binary} "$@"\n'
+        archive.add_bytes(program, start.encode(), 0o755)
+        for destination, source in data.items():
+            archive.add_path(destination, roots[0] / source)
+        archive.write(build.out / LAYER)
+        build.manifest["packages"] = debian.packages(*packages)
+
+    inputs = [_RECIPE, *(path / cache.MANIFEST for path in packages)]
+    return cache.entry(f"layer-{name}", inputs, make, title=f"packing {name}") / LAYER
+
+
+def _needed(binaries: Iterable[Path]) -> list[str]:
+    listing = process.output([f"{toolchain.CROSS_COMPILE}readelf", "--dynamic", *binaries])
+    return re.findall(r"\(NEEDED\).*\[(.+)\]", listing)
+
+
+def _add_libraries(archive: Archive, place: str, roots: Sequence[Path], names: list[str]) -> None:
+    """Add the named libraries and all that they load."""
+    folders = [root / f"{prefix}{_LIBRARIES}" for root in roots for prefix in (".", "usr")]
+    added = set()
+    while names:
+        name = names.pop()
+        if name in added:
+            continue
+        library = next((folder / name for folder in folders if (folder / name).exists()), None)
+        if library is None:
+            raise KeelError(
+                f"a guest program needs {name}, which none of its packages holds",
+                f"add the package that holds it to {debian.PINS}",
+            )
+        added.add(name)
+        archive.add_path(f"{place}/{name}", library)
+        names += _needed([library])
+
+
+def _keel_layer() -> Path:
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        programs = {"/sbin/keel-relay": GUEST_SOURCES, "/usr/bin/keelctl": KEELCTL_SOURCES}
+        for destination, folder in programs.items():
+            if sources := sorted(folder.glob("*.c")):
+                binary = build.scratch / folder.name
+                build.run([toolchain.CC, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
+                archive.add_path(destination, binary)
+        for destination, script in {"/init": "init", "/usr/bin/tour": "tour"}.items():
+            archive.add_bytes(destination, (GUEST_SOURCES / script).read_bytes(), 0o755)
+        for folder_name in ("/proc", "/sys", "/root", "/run", "/tmp", "/mnt", "/var", "/usr/sbin"):
+            archive.add_directory(folder_name)
+        archive.add_character_device("/dev/console", 5, 1)
+        archive.add_bytes(
+            "/etc/passwd", b"root:x:0:0::/root:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n"
+        )
+        archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
+        archive.add_bytes("/etc/hosts", b"127.0.0.1 localhost keel\n")
+        archive.write(build.out / LAYER)
+        build.manifest["compiler"] = toolchain.version()
+
+    folders = [path for path in (GUEST_SOURCES, KEELCTL_SOURCES, MONITOR_INCLUDE) if path.exists()]
+    inputs: list[cache.Input] = [_RECIPE, toolchain.version(), *folders]
+    title = "building the guest's init and keelctl"
+    return cache.entry("layer-keel", inputs, make, title=title) / LAYER
