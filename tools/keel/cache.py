@@ -174,7 +174,9 @@ def _staging(name: str, title: str) -> Iterator[Build]:
 
 def _prune(name: str, trash: Path) -> None:
     """Drop entries that are neither among the last used nor used lately."""
-    entries = [path for path in directory("store").iterdir() if path.name.rpartition("-")[0] == name]
+    entries = [
+        path for path in directory("store").iterdir() if path.name.rpartition("-")[0] == name
+    ]
     entries.sort(key=lambda path: path.stat().st_mtime, reverse=True)
     for path in entries[KEPT_ENTRIES:]:
         if time.time() - path.stat().st_mtime > KEPT_SECONDS:

@@ -3,7 +3,7 @@
 
 from keel.board import Region
 
-# StateID 1 of type standby, which both TF-A and QEMU's own PSCI accept.
+# StateID 1 of type standby, as TF-A's qemu_pm.c defines it.
 _PSCI_STANDBY = 0x1
 
 

@@ -3,7 +3,7 @@
 
 userspace/guest/relay.c writes each frame as a line:
 
-    @k <sequence: 2 hex> <kind: 1 letter> <payload: base64> <CRC-32 of those three: 8 hex> ;
+    @k <sequence: 4 hex> <kind: 1 letter> <payload: base64> <CRC-32 of those three: 8 hex> ;
 
 Frames and console messages may start in the middle of each other's lines.
 """
@@ -18,8 +18,7 @@ from keel.errors import KeelError
 
 MAX_LINE = 64 * 1024
 
-_START = b"@k"
-_FRAME = re.compile(rb"@k(([0-9a-f]{2})([SOEX])([A-Za-z0-9+/]*={0,2}))([0-9a-f]{8});")
+_FRAME = re.compile(rb"@k(([0-9a-f]{4})([SOEX])([A-Za-z0-9+/]*={0,2}))([0-9a-f]{8});")
 _HEAD = re.compile(rb"@(?:k[A-Za-z0-9+/=]{0,120})?")
 _XEN_PREFIX = re.compile(rb"\(XEN\) DOM\d+: ")
 
@@ -60,16 +59,14 @@ class Decoder:
         line = _XEN_PREFIX.sub(b"", line).replace(b"\r", b"")
         if self._head and (match := _checked(_FRAME.match(self._head + line))):
             return [self._accept(match), *_console(match.string[match.end() :])]
-        if match := _checked(_FRAME.match(line, max(line.rfind(_START), 0))):
+        if match := next(filter(_checked, _FRAME.finditer(line)), None):
             return [self._accept(match), *_console(line[: match.start()] + line[match.end() :])]
         self._keep_head(line)
         return [*_console(line)]
 
     def _keep_head(self, line: bytes) -> None:
         """Remember a frame's first part. A message ends it, starting with "[" or "(XEN)"."""
-        if line.startswith(b"@") and (match := _HEAD.match(line)):
-            self._head = match[0]
-        elif self._head and (match := _HEAD.match(self._head + line)):
+        if match := _HEAD.match(line) or _HEAD.match(self._head + line):
             self._head = match[0]
 
     def _accept(self, match: re.Match[bytes]) -> Frame:
@@ -79,7 +76,7 @@ class Decoder:
                 "part of the command's output was lost on the serial line",
                 "keep other programs in the guest from writing to /dev/console",
             )
-        self._sequence = (self._sequence + 1) % 256
+        self._sequence = (self._sequence + 1) % 0x10000
         return Frame(Kind(match[3]), base64.b64decode(match[4]))
 
 

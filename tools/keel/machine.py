@@ -95,7 +95,7 @@ class _Boot:
         self.chain = options.firmware == "chain"
         ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under else 0)
         self.layout = Layout(Region("RAM", board.ram_base, ram_size))
-        self.tree = [devicetree.idle_state(options.cpus)]
+        self.tree: list[str] = []
         self.payload: list[str] = []
         self.hardware = [
             *(QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
@@ -111,6 +111,9 @@ class _Boot:
     def _add_firmware(self) -> None:
         flash = build_firmware(self.board)
         self.hardware += ["-bios", str(flash.image)]
+        # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,
+        # and QEMU has no power controller to wake that CPU again.
+        self.tree.append(devicetree.idle_state(self.options.cpus))
         top = self.layout.ram.end - _U_BOOT_RELOCATION
         for region in (
             *self.board.reserved,
@@ -156,7 +159,10 @@ class _Boot:
         return self._copy_to(self.layout.place(name, file.stat().st_size), file)
 
     def _copy_to(self, region: Region, file: Path) -> Region:
-        self.payload += ["-device", f"loader,file={_escape(file)},addr={region.base:#x},force-raw=on"]
+        self.payload += [
+            "-device",
+            f"loader,file={_escape(file)},addr={region.base:#x},force-raw=on",
+        ]
         return region
 
     def _run_u_boot(self, image: Region, initramfs: str) -> None:

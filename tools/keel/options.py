@@ -49,7 +49,9 @@ class BootOptions:
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 names = ", ".join(filter(None, allowed))
-                raise KeelError(f"there is no {name} {getattr(self, name)!r}", f"use one of {names}")
+                raise KeelError(
+                    f"there is no {name} {getattr(self, name)!r}", f"use one of {names}"
+                )
         if not 1 <= self.cpus <= MAX_CPUS:
             raise KeelError(f"cannot boot {self.cpus} CPUs", f"give --cpus 1 to {MAX_CPUS}")
         if not MIN_MEMORY_MIB <= self.memory_mib <= MAX_MEMORY_MIB:
@@ -59,7 +61,9 @@ class BootOptions:
             )
         if not 0 <= self.timeout < math.inf:
             raise KeelError(f"{self.timeout} is not a time limit", "give seconds, or 0 for none")
-        if len(self.append) > MAX_APPEND or not (self.append.isascii() and self.append.isprintable()):
+        if len(self.append) > MAX_APPEND or not (
+            self.append.isascii() and self.append.isprintable()
+        ):
             raise KeelError(
                 "the kernel cannot take these arguments",
                 f"give --append one line of at most {MAX_APPEND} ASCII characters",

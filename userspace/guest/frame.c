@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 /* Xen breaks a guest's lines at 128 characters. */
-enum { LINE_MAX_SIZE = 120, PAYLOAD_MAX_SIZE = 75 };
+enum {
+	LINE_MAX_SIZE = 120,
+	PAYLOAD_MAX_SIZE = 75
+};
 
 static uint32_t crc32(const char *text, const char *end)
 {
@@ -57,10 +60,10 @@ static void write_all(int fd, const char *text, const char *end)
 
 static void send_one(int fd, enum frame_kind kind, const unsigned char *data, size_t size)
 {
-	static uint8_t sequence;
+	static uint16_t sequence;
 	char line[LINE_MAX_SIZE] = "@k";
 	char *body = line + 2;
-	char *out = put_hex(body, sequence++, 2);
+	char *out = put_hex(body, sequence++, 4);
 
 	*out++ = (char)kind;
 	out = put_base64(out, data, size);

@@ -24,11 +24,22 @@
 
 #include "frame.h"
 
-enum { CONSOLE = STDOUT_FILENO };
-enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
-enum { WATCH_STDOUT, WATCH_STDERR, WATCH_CHILDREN, WATCH_COUNT };
+enum {
+	CONSOLE = STDOUT_FILENO
+};
+enum {
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+	STATUS_SIGNAL_BASE = 128
+};
+enum {
+	WATCH_STDOUT,
+	WATCH_STDERR,
+	WATCH_CHILDREN,
+	WATCH_COUNT
+};
 
-static const enum frame_kind stream_kinds[] = { FRAME_STDOUT, FRAME_STDERR };
+static const enum frame_kind stream_kinds[] = {FRAME_STDOUT, FRAME_STDERR};
 
 static char **read_command(const char *path)
 {
@@ -87,8 +98,8 @@ static pid_t start_command(char **arguments, struct pollfd *watched)
 	}
 	close(out[1]);
 	close(error[1]);
-	watched[WATCH_STDOUT] = (struct pollfd){ .fd = out[0], .events = POLLIN };
-	watched[WATCH_STDERR] = (struct pollfd){ .fd = error[0], .events = POLLIN };
+	watched[WATCH_STDOUT] = (struct pollfd){.fd = out[0], .events = POLLIN};
+	watched[WATCH_STDERR] = (struct pollfd){.fd = error[0], .events = POLLIN};
 	return child;
 }
 
@@ -144,7 +155,7 @@ static void relay(char **arguments)
 
 	if (signals < 0)
 		err(EXIT_FAILURE, "signalfd");
-	watched[WATCH_CHILDREN] = (struct pollfd){ .fd = signals, .events = POLLIN };
+	watched[WATCH_CHILDREN] = (struct pollfd){.fd = signals, .events = POLLIN};
 
 	frame_send(CONSOLE, FRAME_STARTED, NULL, 0);
 	tcdrain(CONSOLE);
@@ -173,7 +184,7 @@ static void run_shell(char **arguments)
 
 int main(int argc, char **argv)
 {
-	struct termios cooked = { 0 };
+	struct termios cooked = {0};
 
 	if (argc < 2 || getpid() != 1)
 		errx(EXIT_FAILURE, "usage, as process 1: keel-relay COMMAND-FILE [SHELL...]");

@@ -76,7 +76,7 @@ def _writer(stream: TextIO) -> Sink:
 def _show_banner(line: str) -> None:
     """Show each stage of the boot as it announces itself."""
     if _BANNERS.search(line):
-        print(line.partition(" (keel@")[0], flush=True)
+        print(re.sub(r"^\[[ 0-9.]+\] |^NOTICE: +| \(keel@.*", "", line), flush=True)
 
 
 def _interact(guest: Guest, options: BootOptions) -> None:

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-3-Clause
+MAKEFLAGS += --no-print-directory
+
+MODE ?= el2
+CACHE := $(or $(KEEL_CACHE),$(HOME)/.cache/keel)
+VENV := $(CACHE)/venv-$(shell sha256sum <tools/requirements-dev.txt | cut -c1-12)
+PYTEST := "$(VENV)/bin/python" -m pytest
+
+.PHONY: help run check lint format test test-full stress run-packages test-tools
+
+help:
+	@echo 'make run        boot Keel in QEMU and show a tour (MODE=el2, el1 or off)'
+	@echo 'make check      the tests that need no guest, in under a minute'
+	@echo 'make lint       linters, formatting and types; `make format` corrects formatting'
+	@echo 'make test       lint, check and the tests that boot a guest'
+	@echo 'make test-full  those and the long tests'
+	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
+
+run: run-packages
+	@./keel run --mode $(MODE)
+
+check: test-tools
+	@$(PYTEST) tests/host
+
+lint: test-tools
+	@$(PYTEST) tests/lint
+
+format: test-tools
+	@"$(VENV)/bin/ruff" check --quiet --select I --fix
+	@"$(VENV)/bin/ruff" format --quiet
+	@git ls-files -z -co --exclude-standard '*.[ch]' | xargs -0 clang-format -i
+
+test: test-tools
+	@$(PYTEST) tests/lint tests/host tests/guest
+
+test-full: test-tools
+	@$(PYTEST) tests
+
+stress: test-tools
+	@./keel stress --mode $(MODE)
+
+run-packages:
+	@tools/install-packages run
+
+test-tools:
+	@tools/install-packages run test
+	@tools/make-venv "$(VENV)"

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The linters, as tests, so that one total covers everything that CI checks."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from keel import rootfs
+from keel.paths import SOURCE_ROOT
+
+GENERATED = re.compile(r"\.git|\.venv|build|dist|__pycache__|\..*_cache|.*\.egg-info")
+SPDX = re.compile(rb"SPDX-License-Identifier: \(?(BSD-3-Clause|GPL-2\.0-only)")
+
+
+def source_files():
+    for folder, folders, names in os.walk(SOURCE_ROOT):
+        folders[:] = sorted(name for name in folders if not GENERATED.fullmatch(name))
+        yield from (Path(folder, name) for name in sorted(names) if name != ".git")
+
+
+def head(path):
+    with path.open("rb") as file:
+        return file.readline() + file.readline()
+
+
+def passes(*command):
+    result = subprocess.run(
+        command, cwd=SOURCE_ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+    )
+    if result.returncode != 0:
+        pytest.fail(result.stdout.decode(errors="replace"), pytrace=False)
+
+
+def test_ruff():
+    passes(sys.executable, "-m", "ruff", "check")
+
+
+def test_ruff_format():
+    passes(sys.executable, "-m", "ruff", "format", "--check")
+
+
+def test_mypy():
+    passes(sys.executable, "-m", "mypy", "--strict", "tools")
+
+
+def test_shellcheck():
+    scripts = [
+        path
+        for path in source_files()
+        if path.suffix == ".sh" or re.match(rb"#!.*\b(ba)?sh\b", head(path))
+    ]
+    passes("shellcheck", *scripts)
+
+
+def test_clang_format():
+    sources = [path for path in source_files() if path.suffix in (".c", ".h")]
+    passes("clang-format", "--dry-run", "--Werror", *sources)
+
+
+def test_clang_tidy_on_the_monitor():
+    passes("make", "-C", "monitor", "tidy")
+
+
+def programs():
+    """C for user space. What is licensed for Linux alone needs the kernel's headers."""
+    for path in source_files():
+        relative = path.relative_to(SOURCE_ROOT)
+        ours = relative.parts[0] in ("userspace", "bench", "tests")
+        if ours and path.suffix == ".c" and b"GPL-2.0-only" not in head(path):
+            yield relative
+
+
+@pytest.mark.parametrize("source", list(programs()), ids=str)
+def test_clang_tidy(source):
+    """C is taken to be for the guest, unless a compile_flags.txt above it says otherwise."""
+    own_flags = any((SOURCE_ROOT / up / "compile_flags.txt").exists() for up in source.parents)
+    guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, "-I", rootfs.MONITOR_INCLUDE]
+    passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))
+
+
+def test_every_file_names_its_licence():
+    unmarked = [
+        str(path.relative_to(SOURCE_ROOT))
+        for path in source_files()
+        # These formats have no comments.
+        if path.name not in ("LICENSE", "GPL-2.0-only.txt", "compile_flags.txt")
+        and path.suffix != ".json"
+        and not SPDX.search(head(path))
+    ]
+    assert unmarked == []
