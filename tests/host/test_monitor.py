@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Builds the monitor's core for the host and runs each C test of tests/monitor as one case."""
+
+import os
+import re
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+MONITOR = ROOT / "monitor"
+TESTS = ROOT / "tests" / "monitor"
+FOLDERS = [MONITOR / "core", MONITOR / "testing", MONITOR / "arch" / "host", TESTS]
+SOURCES = [source for folder in FOLDERS for source in sorted(folder.glob("*.c"))]
+NAMES = [
+    name
+    for source in sorted(TESTS.glob("test_*.c"))
+    for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
+]
+
+COMPILER = os.environ.get("HOSTCC", "gcc")
+FLAGS = [
+    "-std=gnu11",
+    "-g1",
+    "-pthread",
+    *["-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror"],
+    *[f"-I{folder}" for folder in [MONITOR / "include", *FOLDERS]],
+]
+# These run over every table after every call, and are not what is being tested.
+UNSANITIZED = {"oracle.c", "tlb.c"}
+LONG_RUN = any(name in os.environ for name in ["KEEL_RANDOM_CALLS", "KEEL_THREAD_ROUNDS"])
+
+
+def run(*command, timeout=None):
+    result = subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+        timeout=timeout,
+        env=os.environ | {"ASAN_OPTIONS": "handle_abort=1:detect_leaks=0"},
+    )
+    if result.returncode != 0:
+        pytest.fail(f"{command[0]}: status {result.returncode}\n{result.stdout}", pytrace=False)
+
+
+def build(folder, sources, sanitizer, options):
+    if not shutil.which(COMPILER):
+        pytest.fail(f"{COMPILER} is missing: install gcc, or set HOSTCC", pytrace=False)
+
+    def compile_one(source):
+        output = folder / f"{source.parent.name}-{source.stem}.o"
+        if source.name in UNSANITIZED:
+            tuning = ["-O2"]
+        else:
+            tuning = ["-O0" if source.name.startswith("test_") else "-O1", *sanitizer]
+        run(COMPILER, *FLAGS, *tuning, *options, "-c", source, "-o", output)
+        return output
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        objects = list(pool.map(compile_one, sources))
+    run(COMPILER, "-pthread", *sanitizer, *objects, "-o", folder / "runner")
+    return folder / "runner"
+
+
+@pytest.fixture(scope="module")
+def runner(tmp_path_factory):
+    sanitizer = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    return build(tmp_path_factory.mktemp("asan"), SOURCES, sanitizer, ["-DKEEL_TESTING=1"])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_core(runner, name):
+    run(runner, name, timeout=None if LONG_RUN else 60)
+
+
+def test_release_core_has_no_data_race(tmp_path):
+    sources = [
+        source
+        for source in SOURCES
+        if source != MONITOR / "testing" / "call.c"
+        and (source.name == "test_threads.c" or not source.name.startswith("test_"))
+    ]
+    # The one fence is for the log's readers, and ThreadSanitizer warns that it cannot model it.
+    threads = build(tmp_path, sources, ["-fsanitize=thread"], ["-Wno-tsan"])
+    run(threads, "hostile_cpus_keep_the_rules", timeout=None if LONG_RUN else 60)

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "kernel.h"
+
+static phys_t boot_with_full_table(void)
+{
+	boot();
+
+	phys_t table = new_process().table[3];
+
+	for (size_t i = 0; i < KEEL_UPDATES_MAX; i++)
+		put_update(LIST, i, 8 * i, page(HIGH_BLOCK + PAGES(i), USER_RW));
+	EXPECT_EQ(OK(set_entries(table, LIST, KEEL_UPDATES_MAX)), KEEL_UPDATES_MAX);
+	return table;
+}
+
+TEST(batch_fills_a_table_and_a_range_clears_part_of_it)
+{
+	phys_t table = boot_with_full_table();
+
+	EXPECT_EQ(OK(clear_entries(SLOT(table, 10), 20)), 20);
+	for (size_t i = 0; i < MMU_SLOTS; i++) {
+		bool kept = i < 10 || i >= 30;
+
+		EXPECT_EQ(peek(SLOT(table, i)), kept ? page(HIGH_BLOCK + PAGES(i), USER_RW) : 0);
+		EXPECT_EQ(*word_of(HIGH_BLOCK + PAGES(i)), kept);
+	}
+	EXPECT_EQ(OK(clear_entries(table, 0)), 0);
+	EXPECT_EQ(OK(set_entries(table, LIST, 0)), 0);
+	EXPECT_EQ(OK(clear_entries(table, MMU_SLOTS)), MMU_SLOTS);
+}
+
+TEST(batch_stops_at_the_refused_entry_and_names_it)
+{
+	phys_t table = boot_with_full_table();
+
+	OK(clear_entries(table, 4));
+	put_update(LIST, 2, 16, page(OWN, USER_RW));
+
+	struct reply reply = set_entries(table, LIST, 4);
+
+	REFUSED(KEEL_MONITOR_MEMORY, reply);
+	EXPECT_EQ(reply.value, 2);
+	EXPECT_EQ(last_refusal()->address, SLOT(table, 2));
+	for (size_t i = 0; i < 4; i++)
+		EXPECT_EQ(peek(SLOT(table, i)), i < 2 ? page(HIGH_BLOCK + PAGES(i), USER_RW) : 0);
+}
+
+TEST(range_stops_at_a_pinned_entry_and_names_it)
+{
+	boot();
+
+	phys_t slot = kernel_slot(TEXT_ADDRESS, 2) - 16;
+
+	OK(set_entry(slot, block(LOW_BLOCK, KERNEL_RW)));
+
+	struct reply reply = clear_entries(slot, 4);
+
+	REFUSED(KEEL_PINNED_ENTRY, reply);
+	EXPECT_EQ(reply.value, 2);
+	EXPECT_EQ(peek(slot), 0);
+}
+
+TEST(batch_offsets_stay_aligned_within_the_table)
+{
+	phys_t table = boot_with_full_table();
+
+	put_update(LIST, 0, PAGES(1) + 8, 0);
+	put_update(LIST, 1, UINT64_MAX, 0);
+	OK(set_entries(table, LIST, 2));
+	EXPECT_EQ(peek(SLOT(table, 1)), 0);
+	EXPECT_EQ(peek(SLOT(table, 511)), 0);
+}
+
+TEST(batch_may_break_and_remake_one_slot)
+{
+	phys_t table = boot_with_full_table();
+
+	put_update(LIST, 0, 0, 0);
+	put_update(LIST, 1, 0, page(DATA, USER_RW));
+	OK(set_entries(table, LIST, 2));
+	EXPECT_EQ(*word_of(HIGH_BLOCK), 0);
+	EXPECT_EQ(*word_of(DATA), 1);
+}
+
+TEST(batch_needs_a_table_and_a_bounded_count)
+{
+	phys_t table = boot_with_full_table();
+
+	REFUSED(KEEL_BAD_ARGUMENT, set_entries(table + 8, LIST, 1));
+	REFUSED(KEEL_BAD_ARGUMENT, set_entries(table, LIST, KEEL_UPDATES_MAX + 1));
+	REFUSED(KEEL_BAD_ARGUMENT, set_entries(table, LIST, BIT(32) + 1));
+	REFUSED(KEEL_NOT_A_TABLE, set_entries(DATA, LIST, 1));
+	REFUSED(KEEL_NOT_A_TABLE, set_entries(UART, LIST, 1));
+}
+
+TEST(list_lies_wholly_in_ordinary_memory)
+{
+	const phys_t lists[] = {
+		OWN,
+		SECURE,
+		HOLE,
+		UART,
+		UNMANAGED,
+		POOL,
+		LIST + 16,
+		LIST + PAGES(1),
+		ODD_BANK - PAGES(1), /* starts in a hole */
+		RAM_END - PAGES(1),  /* ends past RAM */
+		DATA,		     /* ends in the pool */
+		-KEEL_LIST_SIZE,
+	};
+	phys_t table = boot_with_full_table();
+
+	OK(grow(DATA + PAGES(1), 1));
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		REFUSED(KEEL_BAD_ARGUMENT, set_entries(table, lists[i], 1));
+}
+
+TEST(range_never_runs_past_its_table)
+{
+	phys_t table = boot_with_full_table();
+
+	REFUSED(KEEL_BAD_ARGUMENT, clear_entries(table, MMU_SLOTS + 1));
+	REFUSED(KEEL_BAD_ARGUMENT, clear_entries(SLOT(table, 511), 2));
+	REFUSED(KEEL_BAD_ARGUMENT, clear_entries(SLOT(table, 1), UINT64_MAX));
+	REFUSED(KEEL_BAD_ARGUMENT, clear_entries(table, BIT(61)));
+	REFUSED(KEEL_BAD_ARGUMENT, clear_entries(table + 4, 1));
+	REFUSED(KEEL_NOT_A_TABLE, clear_entries(DATA, 1));
+	OK(clear_entries(SLOT(table, 511), 1));
+}
