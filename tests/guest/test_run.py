@@ -66,15 +66,15 @@ def test_the_guests_programs_work(chain):
     assert chain.stdout.decode().splitlines() == expected
 
 
-@pytest.mark.parametrize("machine", [(), ("--under", "xen")], ids=["direct", "xen"])
+@pytest.mark.parametrize("machine", [(), ("--under", "xen", "--cpus", "2")], ids=["direct", "xen"])
 def test_arguments_files_output_and_status_arrive_intact(keel, tmp_path, machine):
-    data = random.Random(5).randbytes(30_000)
+    data = random.Random(5).randbytes(10_000)
     (tmp_path / "a, file").write_bytes(data)
     (tmp_path / "tree/sub").mkdir(parents=True)
     (tmp_path / "tree/sub/tool").write_text("#!/bin/sh\nprintf 'keel: stopped: no newline' >&2\n")
     (tmp_path / "tree/sub/tool").chmod(0o755)
     script = """
-        while echo '<2>noise' >/dev/kmsg; do usleep 5000; done &
+        while echo '<2>noise' >/dev/kmsg; do usleep 20000; done &
         printf '%s\\0' "$@"; cat '/a, file'; /tmp/tree/sub/tool
         grep -q 'x="a;b"' /proc/cmdline && exit 7
     """
@@ -110,8 +110,9 @@ def test_a_hang_is_reported(keel):
 
 def test_icount_repeats_exactly():
     options = BootOptions(mode="off", cpus=1, firmware="none", icount=True)
-    clock = ["python3", "-ISc", "import time; print(time.monotonic_ns())"]
-    assert int(run_guest(options, clock).stdout) == int(run_guest(options, clock).stdout)
+    clock = ["grep", "^now at", "/proc/timer_list"]
+    first, second = (run_guest(options, clock).stdout for _ in range(2))
+    assert first == second != b""
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

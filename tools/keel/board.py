@@ -112,7 +112,10 @@ def _convert(kind: Any, value: object, key: str) -> Any:
         return value
     if kind is str:
         if not isinstance(value, str) or not _PLAIN_TEXT.fullmatch(value):
-            raise ValueError(f"{key} must be a string that matches {_PLAIN_TEXT.pattern}")
+            raise ValueError(
+                f"{key} must be a string of up to 100 ASCII letters, digits, spaces and "
+                f"_.,=+'()/- that starts with a letter or digit, not {value!r}"
+            )
         return value
     if typing.get_origin(kind) is tuple:
         if not isinstance(value, list):

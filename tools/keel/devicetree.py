@@ -34,11 +34,6 @@ def idle_state(cpus: int) -> str:
     }}; }};"""
 
 
-def fixed_seed() -> str:
-    """In place of QEMU's random one, for runs that must repeat exactly."""
-    return f"/ {{ chosen {{ rng-seed = [{bytes(range(32)).hex()}]; }}; }};"
-
-
 def boot_arguments(arguments: str) -> str:
     return f"/ {{ chosen {{ bootargs = {_string(arguments)}; }}; }};"
 

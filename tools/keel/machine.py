@@ -18,7 +18,8 @@ QEMU = "qemu-system-aarch64"
 U_BOOT_FAILED = "U-Boot could not start the image"
 
 # A panic resets the machine, which ends QEMU.
-_KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1 random.trust_bootloader=on"
+_KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1"
+_REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01", "-seed", "1")
 _U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
 _XEN_OVERHEAD = 512 * MIB
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
@@ -102,9 +103,10 @@ class _Boot:
             *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu),
             *("-machine", f"secure={_switch(self.chain)}"),
             *("-machine", f"virtualization={_switch(options.has_el2)}"),
-            *("-machine", f"dtb-randomness={_switch(not options.icount)}"),
             *("-smp", str(options.cpus), "-m", str(ram_size // MIB)),
         ]
+        if options.icount:
+            self.hardware += _REPEATABLE
         if self.chain:
             self._add_firmware()
 
@@ -191,9 +193,6 @@ class _Boot:
         argv = [*self.hardware, *self.payload, "-serial", "stdio"]
         if self.chain:
             argv += ["-serial", f"file:{secure_log}"]
-        if self.options.icount:
-            argv += ["-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01"]
-            self.tree.append(devicetree.fixed_seed())
         socket = self.folder / "gdb" if self.options.gdb else None
         if socket:
             argv += ["-chardev", f"socket,id=gdb,path={_escape(socket)},server=on,wait=off"]
