@@ -31,8 +31,7 @@ TEST(cpus_start_and_resume_in_the_monitor)
 
 TEST(cpus_start_only_in_kernel_text)
 {
-	const uintptr_t entries[] = {0,	 TEXT, LINEAR(TEXT), TEXT_ADDRESS - 4, IN_IMAGE(RODATA),
-				     OWN};
+	const uintptr_t entries[] = {TEXT, LINEAR(TEXT), TEXT_ADDRESS - 4, IN_IMAGE(RODATA), OWN};
 
 	boot();
 	for (size_t i = 0; i < COUNT_OF(entries); i++) {
@@ -132,4 +131,15 @@ TEST(discovery_shows_only_what_is_allowed_and_logs_nothing)
 	EXPECT_EQ(OK(call_firmware(SMCCC_VERSION, 0, 0, 0)), 0x10001);
 	host.firmware_result = UINTPTR_MAX;
 	EXPECT_EQ(OK(call_firmware(SMCCC_VERSION, 0, 0, 0)), -1);
+}
+
+TEST(only_an_idle_state_may_name_no_entry_point)
+{
+	boot();
+	REFUSED(KEEL_BAD_ENTRY_POINT, call_firmware(CPU_ON, HOST_HARDWARE_ID(1), 0, 0));
+	REFUSED(KEEL_BAD_ENTRY_POINT, call_firmware(SYSTEM_SUSPEND, 0, 0, 0));
+	OK(call_firmware(CPU_SUSPEND, 1, 0, 0));
+	/* If the state loses the registers after all, the CPU still resumes in the text. */
+	EXPECT_EQ(host.firmware_arguments[2], HOST_ENTRY_POINT);
+	EXPECT_EQ(host.cpus[0].core.entry_point, TEXT_ADDRESS);
 }

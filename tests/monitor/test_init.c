@@ -49,3 +49,21 @@ TEST(test_build_can_leave_out_a_check)
 	OK(call_unwatched(0, KEEL_CALL_SET_ENTRY, slot + 8, page(SECURE, KERNEL_RW)));
 	REFUSED(KEEL_CODE_ACCESS, set_entry(slot + 16, page(TEXT, KERNEL_RW)));
 }
+
+static struct range carve_out;
+
+static void start_with_carve_out(void)
+{
+	struct memory_map map = describe_machine();
+
+	map.own.at[map.own.count++] = carve_out;
+	start_monitor(&map);
+}
+
+TEST(monitor_outside_ram_stops_the_boot)
+{
+	carve_out = (struct range){RAM_START - PAGES(1), RAM_START + PAGES(1)};
+	expect_stop(start_with_carve_out, "outside RAM");
+	carve_out = (struct range){RAM_END - PAGES(1), RAM_END + PAGES(1)};
+	expect_stop(start_with_carve_out, "outside RAM");
+}

@@ -23,7 +23,7 @@ void host_power_on(const struct ranges *ram)
 		if (!bank_bytes[i])
 			abort();
 	}
-	host = (struct host){0};
+	host = (struct host){.on_stop = host.on_stop};
 	monitor = (struct monitor){.cpu_count = HOST_CPUS};
 	for (uint32_t i = 0; i < HOST_CPUS; i++) {
 		host.cpus[i].core = (struct cpu){.index = i, .hardware_id = HOST_HARDWARE_ID(i)};
