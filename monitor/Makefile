@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# make MODE=el2|el1 [TESTING=1] LIBFDT=<libfdt's sources> OUT=<folder>
+# `keel` runs this. The core is the same source in every build.
+
+MODE ?= el2
+TESTING ?= 0
+CROSS_COMPILE ?= aarch64-linux-gnu-
+GATE ?= ../el1-shim/gate.S
+ARCH_DIR := arch/arm64
+
+MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) ../el1-shim/hvc.S
+MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) $(GATE)
+TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
+SOURCES := $(sort $(wildcard core/*.c)) $(MODE_SOURCES_$(MODE)) $(sort $(TEST_SOURCES_$(TESTING))) \
+	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
+		registers.c scan.c)
+FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
+
+INCLUDES := -Iinclude -Icore -I$(ARCH_DIR) -isystem $(LIBFDT) -DKEEL_TESTING=$(TESTING)
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototypes -Werror
+# x18 is the kernel's across a call. Strict alignment is for the boot, which starts MMU off.
+CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include $(ARCH_DIR)/hidden.h -ffixed-x18 \
+	-mgeneral-regs-only -mstrict-align -mno-outline-atomics -mbranch-protection=none \
+	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
+	-fno-strict-aliasing -ffunction-sections -ffile-prefix-map=$(CURDIR)=. \
+	-ffile-prefix-map=$(LIBFDT)=libfdt
+LDFLAGS := -nostdlib -static-pie -T $(ARCH_DIR)/monitor.ld \
+	-Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments,--fix-cortex-a53-843419
+
+$(OUT)/monitor.bin: $(OUT)/monitor.elf
+	$(CROSS_COMPILE)objcopy -O binary $< $@
+
+# Link-time optimisation lets the fast paths cross files without growing the headers.
+$(OUT)/monitor.elf: $(SOURCES) $(OUT)/libraries.o $(wildcard */*.h */*/*.h */*/*.ld) Makefile
+	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
+		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OUT)/libraries.o -o $@
+
+$(OUT)/libraries.o: $(FDT_SOURCES) $(ARCH_DIR)/string.c
+	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
+		-nostdlib -r $^ -o $@
+
+.PHONY: tidy
+tidy: LIBFDT ?= /usr/include
+tidy:
+	clang-tidy --quiet $(wildcard core/*.c testing/*.c $(ARCH_DIR)/*.c) -- \
+		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude -Icore -I$(ARCH_DIR) \
+		-idirafter $(LIBFDT) -DKEEL_TESTING=1

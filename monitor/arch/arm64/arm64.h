@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the arm64 files share. The monitor runs at its physical address in both modes. */
+#ifndef ARM64_ARM64_H
+#define ARM64_ARM64_H
+
+#include "layout.h"
+#include "manifest.h"
+#include "monitor.h"
+
+#define READ_REGISTER(name)                                                \
+	({                                                                 \
+		uint64_t register_value;                                   \
+		__asm__ volatile("mrs %0, " #name : "=r"(register_value)); \
+		register_value;                                            \
+	})
+#define WRITE_REGISTER(name, value) \
+	__asm__ volatile("msr " #name ", %x0" ::"rZ"((uint64_t)(value)) : "memory")
+#define INSTRUCTIONS(text) __asm__ volatile(text ::: "memory")
+
+#define FIELD(value, shift, width) (((value) >> (shift)) & (BIT(width) - 1))
+
+#define ASID_SHIFT 48
+#define MONITOR_ASID UINT64_C(0xffff)
+#define MPIDR_AFFINITY UINT64_C(0xff00ffffff)
+
+#define SCTLR_MMU BIT(0)
+#define SCTLR_DATA_CACHE BIT(2)
+#define SCTLR_STACK_CHECK BIT(3)
+#define SCTLR_CODE_CACHE BIT(12)
+#define SCTLR_WRITE_NO_EXEC BIT(19)
+#define SCTLR_BIG_ENDIAN BIT(25)
+#define SCTLR_RUNNING (SCTLR_MMU | SCTLR_DATA_CACHE | SCTLR_CODE_CACHE)
+
+/* 48 bits of address in 4 KiB pages, walked through the caches, inner shareable. */
+#define TCR_WALK (UINT64_C(0x3500))
+#define TCR_HALF (TCR_WALK | 16)
+#define TCR_UPPER_4K BIT(31)
+#define TCR_ASID_16 BIT(36)
+#define TCR_SIZE_SHIFT 32
+
+#define MAIR_CACHED UINT64_C(0xff)
+
+struct mmu_controls {
+	uint64_t mair;
+	uint64_t tcr;
+	uint64_t ttbr0;
+	uint64_t ttbr1;
+	uint64_t sctlr;
+};
+
+/* What the monitor's own MMU starts with. A starting CPU reads it with its caches off. */
+extern struct mmu_controls own_controls;
+
+struct cpu_state {
+	struct cpu core;
+	uint64_t sctlr; /* a few of its bits are the kernel's to set, CPU by CPU */
+};
+
+struct cpu_block {
+	uint8_t stack[CPU_STACK_SIZE];
+	union {
+		struct cpu_state state;
+		uint8_t room[CPU_STATE_SIZE];
+	};
+};
+
+extern struct cpu_block cpu_blocks[CPUS_MAX];
+
+static inline struct cpu_state *state_of(struct cpu *cpu)
+{
+	return (struct cpu_state *)cpu;
+}
+
+static inline phys_t address_of(const void *pointer)
+{
+	return (uintptr_t)pointer;
+}
+
+static inline uint64_t ttbr0_for(phys_t root, uint64_t asid)
+{
+	return root | asid << ASID_SHIFT;
+}
+
+static inline phys_t kernel_image(void)
+{
+	return address_of(monitor_start) + manifest.kernel_offset;
+}
+
+/* In TCR's encoding, and at most 48 bits. */
+static inline uint64_t physical_size_code(void)
+{
+	uint64_t code = FIELD(READ_REGISTER(id_aa64mmfr0_el1), 0, 4);
+
+	return code < 5 ? code : 5;
+}
+
+/* boot.c, entered from head.S */
+_Noreturn void boot_first_cpu(const void *tree);
+_Noreturn void boot_other_cpu(uint32_t index);
+
+/* head.S */
+void cpu_entry_point(void);
+
+/* cpu.c */
+extern bool firmware_by_hvc;
+void check_asid_size(void);
+void clean_to_memory(struct range range);
+void discard_cached(struct range range);
+
+/* registers.c */
+void registers_install(struct cpu *cpu);
+
+/* hyp.S */
+void hyp_prepare(void);
+
+/* gate_page.c */
+void gate_install(void);
+uint64_t gate_address(void); /* in the kernel's half; known from the seal on */
+
+/* Each mode supplies these: mode_el1.c and entry_el1.S, or mode_el2.c and entry_el2.S. */
+extern const uint32_t mode_number;
+extern const uint32_t mode_forbidden; /* a bit for each enum instruction_class */
+extern const uint64_t mode_page_bits; /* in each leaf of the monitor's own tables */
+extern const uint64_t mode_no_exec;   /* the same, unless it maps the monitor's code */
+extern const uint32_t gate_template[1024];
+void mode_check_cpu(void);
+void mode_set_controls(uint64_t mair, phys_t root);
+void mode_enable_mmu(void);
+void mode_init(const struct memory_map *map);
+void mode_sealed(const struct mmu_controls *kernel);
+void mode_attach_cpu(struct cpu *cpu);
+void mode_note_tpidr(struct cpu *cpu, uint64_t value);
+_Noreturn void mode_boot_kernel(phys_t entry, phys_t tree);
+_Noreturn void mode_enter_kernel(uintptr_t entry, uintptr_t argument);
+
+#endif

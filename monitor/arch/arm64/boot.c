@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* From the boot loader to the kernel's first instruction, and each later CPU's way in. */
+#include <libfdt.h>
+
+#include "arm64.h"
+#include "firmware.h"
+#include "machine.h"
+#include "map.h"
+
+static struct machine machine;
+
+static void check_manifest(void)
+{
+	if (manifest.magic != MANIFEST_MAGIC || manifest.version != MANIFEST_VERSION)
+		arch_stop("the manifest is of another version", manifest.version);
+	if (manifest.kernel.abi_version != KEEL_ABI_VERSION)
+		arch_stop("the kernel is built for another ABI", manifest.kernel.abi_version);
+	if (manifest.mode != mode_number || (manifest.disabled_checks && !KEEL_TESTING))
+		arch_stop("the manifest is for another build of the monitor", manifest.mode);
+	if ((kernel_image() - manifest.kernel_text_offset) % BLOCK_SIZE)
+		arch_stop("the boot loader ignored the image's text_offset",
+			  address_of(monitor_start));
+	for (size_t i = 0; i < manifest.denied_count && i < MANIFEST_DENIED_MAX; i++) {
+		ranges_add(&monitor.denied,
+			   (struct range){align_down(manifest.denied[i].start, PAGE_SIZE),
+					  align_up(manifest.denied[i].end, PAGE_SIZE)});
+	}
+}
+
+static const struct range *obstacle_to(struct range wanted)
+{
+	const struct range *obstacle = ranges_find(&machine.occupied, wanted);
+
+	return obstacle ? obstacle : ranges_find(&monitor.denied, wanted);
+}
+
+static void claim_image(void)
+{
+	struct range image = {address_of(monitor_start), address_of(monitor_start) +
+								 manifest.tree_offset +
+								 manifest.tree_size};
+	const struct range *bank = ranges_find(&machine.map.ram, image);
+	const struct range *obstacle = obstacle_to(image);
+
+	if (!bank || bank->start > image.start || bank->end < image.end)
+		arch_stop("the boot image does not fit in its bank of RAM", image.end);
+	if (obstacle)
+		arch_stop("the boot image overlaps the device tree, the initrd or reserved memory",
+			  obstacle->start);
+	ranges_add(&machine.occupied, image);
+	ranges_add(&machine.map.own, (struct range){image.start, kernel_image()});
+}
+
+/* The highest place that is free in the last bank that has one. */
+static phys_t claim_arena(uint64_t size)
+{
+	for (size_t i = machine.map.ram.count; i-- > 0;) {
+		struct range bank = machine.map.ram.at[i];
+
+		while (bank.end > bank.start && bank.end - bank.start >= size) {
+			struct range arena = {bank.end - size, bank.end};
+			const struct range *obstacle = obstacle_to(arena);
+
+			if (!obstacle) {
+				ranges_add(&machine.map.own, arena);
+				return arena.start;
+			}
+			bank.end = obstacle->start;
+		}
+	}
+	arch_stop("there is no free RAM for the frame table", size);
+}
+
+static void describe_kernel(void)
+{
+	const struct keel_kernel_layout *layout = &manifest.kernel;
+	phys_t image = kernel_image();
+
+	monitor.kernel = (struct kernel){
+		.text = {image + layout->text_start, image + layout->text_end},
+		.rodata = {image + layout->text_end, image + layout->rodata_end},
+		.published = {image + layout->published_start, image + layout->published_end},
+		.shared = {image + layout->shared, image + layout->shared + KEEL_SHARED_SIZE},
+		.empty_root = image + layout->empty_root,
+	};
+}
+
+static void describe_cpus(void)
+{
+	monitor.cpu_count = machine.cpu_count;
+	for (uint32_t i = 0; i < machine.cpu_count; i++) {
+		monitor.cpus[i] = &cpu_blocks[i].state.core;
+		monitor.cpus[i]->index = i;
+		monitor.cpus[i]->hardware_id = machine.cpu_ids[i];
+	}
+}
+
+_Noreturn void boot_first_cpu(const void *tree)
+{
+	struct range data = {address_of(monitor_data_start), address_of(monitor_end)};
+	phys_t tree_copy = address_of(monitor_start) + manifest.tree_offset;
+
+	check_manifest();
+	machine_read(&machine, tree);
+	mode_check_cpu();
+	claim_image();
+
+	phys_t arena = claim_arena(monitor_arena_size(&machine.map.ram));
+
+	map_monitor(&machine.map);
+	discard_cached(data);
+	mode_enable_mmu();
+
+	describe_kernel();
+	describe_cpus();
+	monitor.disabled_checks = manifest.disabled_checks;
+	monitor_init(&machine.map, arena, mode_number);
+	mode_init(&machine.map);
+	gate_install();
+	machine_write(&machine, tree, arch_memory(tree_copy), manifest.tree_size);
+	clean_to_memory(
+		(struct range){tree_copy, tree_copy + fdt_totalsize(arch_memory(tree_copy))});
+
+	mode_attach_cpu(monitor.cpus[0]);
+	firmware_cpu_started(monitor.cpus[0]);
+	mode_boot_kernel(kernel_image(), tree_copy);
+}
+
+_Noreturn void boot_other_cpu(uint32_t index)
+{
+	struct cpu *cpu = monitor.cpus[index];
+
+	if (cpu->hardware_id != (READ_REGISTER(mpidr_el1) & MPIDR_AFFINITY))
+		arch_stop("firmware started the wrong CPU", READ_REGISTER(mpidr_el1));
+	mode_check_cpu();
+	firmware_cpu_started(cpu);
+	registers_install(cpu);
+	mode_enter_kernel(cpu->entry_point, cpu->entry_argument);
+}

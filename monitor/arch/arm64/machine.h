@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#ifndef ARM64_MACHINE_H
+#define ARM64_MACHINE_H
+
+#include "monitor.h"
+
+struct machine {
+	struct memory_map map;
+	struct ranges occupied; /* RAM that the boot loader or firmware has put something in */
+	uint64_t cpu_ids[CPUS_MAX];
+	uint32_t cpu_count;
+};
+
+/* Stops the boot if there is no room, and ignores an empty range. */
+void ranges_add(struct ranges *ranges, struct range range);
+
+/* Also adds the secure world's memory to monitor.denied, and learns the firmware's conduit. */
+void machine_read(struct machine *machine, const void *tree);
+
+/* Copies the tree for Linux, with what it must leave alone reserved. */
+void machine_write(const struct machine *machine, const void *tree, void *copy, size_t size);
+
+#endif

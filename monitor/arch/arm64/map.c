@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "map.h"
+
+#include "arm64.h"
+#include "machine.h"
+
+#define TABLES_MAX 40
+
+static uint64_t tables[TABLES_MAX][TABLE_SLOTS] __attribute__((aligned(PAGE_SIZE)));
+static size_t tables_used;
+
+static uint64_t *new_table(void)
+{
+	if (tables_used == TABLES_MAX)
+		arch_stop("the memory map is too fragmented for the monitor's tables", TABLES_MAX);
+	return tables[tables_used++];
+}
+
+/* Maps as much from `start` as one leaf can, and returns how much that was. */
+static uint64_t map_leaf(struct identity_map map, phys_t start, phys_t end, uint64_t attributes)
+{
+	unsigned int level = map.root_level;
+	uint64_t *slot = &map.root[start >> level_shift(level)];
+
+	while (level == 0 || start % level_size(level) || end - start < level_size(level)) {
+		if (!*slot)
+			*slot = address_of(new_table()) | DESC_LINK;
+		if (!desc_is_link(*slot, level))
+			arch_stop("two memory ranges overlap", start);
+		level++;
+		slot = (uint64_t *)arch_memory(desc_address(*slot)) + slot_index(start, level);
+	}
+	if (*slot)
+		arch_stop("two memory ranges overlap", start);
+	*slot = start | attributes | DESC_ACCESSED | (level == PAGE_LEVEL ? DESC_LINK : DESC_VALID);
+	return level_size(level);
+}
+
+/* Narrows a piece to what comes before the first hole, or moves it past a hole at its start. */
+static bool skip_hole(struct range *piece, const struct ranges *holes)
+{
+	const struct range *hole = NULL;
+
+	while (holes && (hole = ranges_find(holes, *piece))) {
+		if (hole->start <= piece->start) {
+			piece->start = hole->end;
+			return true;
+		}
+		piece->end = hole->start;
+	}
+	return false;
+}
+
+void map_range(struct identity_map map, struct range range, uint64_t attributes,
+	       const struct ranges *holes, const struct ranges *more_holes)
+{
+	while (range.start < range.end) {
+		struct range piece = range;
+
+		if (!skip_hole(&piece, holes) && !skip_hole(&piece, more_holes)) {
+			while (piece.start < piece.end)
+				piece.start += map_leaf(map, piece.start, piece.end, attributes);
+		}
+		range.start = piece.start;
+	}
+}
+
+void map_monitor(const struct memory_map *memory)
+{
+	/* The kernel's own attribute indices, because in el1 mode the two share one MAIR. */
+	uint64_t cached_index = manifest.kernel.normal_memory_index;
+	uint64_t device_index = manifest.kernel.device_memory_index;
+	uint64_t cached = mode_page_bits | DESC_INNER_SHAREABLE | cached_index << DESC_INDEX_SHIFT;
+	uint64_t device = mode_page_bits | mode_no_exec | device_index << DESC_INDEX_SHIFT;
+	struct range text = {address_of(monitor_start), address_of(monitor_text_end)};
+	struct range rodata = {text.end, address_of(monitor_data_start)};
+	phys_t console = align_down(manifest.console_base, PAGE_SIZE);
+	struct identity_map map = {new_table(), 0};
+
+	/* Even a speculative read of the secure world's memory can raise an error. */
+	struct ranges holes = memory->unmanaged;
+
+	ranges_add(&holes, (struct range){text.start, rodata.end});
+	map_range(map, text, cached | DESC_READ_ONLY, NULL, NULL);
+	map_range(map, rodata, cached | DESC_READ_ONLY | mode_no_exec, NULL, NULL);
+	for (size_t i = 0; i < memory->ram.count; i++)
+		map_range(map, memory->ram.at[i], cached | mode_no_exec, &holes, &monitor.denied);
+	if (manifest.console_kind != CONSOLE_NONE)
+		map_range(map, (struct range){console, console + PAGE_SIZE}, device, NULL, NULL);
+	mode_set_controls(MAIR_CACHED << 8 * cached_index, address_of(map.root));
+}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "scan.h"
+
+#include <stdbool.h>
+
+#define HVC_OR_SMC_MASK 0xffe0001eU
+#define HVC_OR_SMC 0xd4000002U
+#define SYSTEM_MASK 0xffff0000U
+#define SYSTEM_OPERATION 0xd5080000U /* SYS with op1 = 0: caches, TLBs, address translation */
+#define REGISTER_WRITE 0xd5180000U   /* MSR with op0 = 3 and op1 = 0: EL1's own registers */
+#define REGISTER_PAIR 0x00400000U    /* MSRR, the 128-bit form */
+
+/* The implementation's own registers and operations can switch off coherency, or write a TLB. */
+#define IMPLEMENTATION_MASK 0xffa8b000U
+#define IMPLEMENTATION 0xd508b000U /* any op1, with CRn = 11 or 15 */
+
+/* Everything above has these bits in common. */
+#define SUSPECT_MASK 0xfea00000U
+#define SUSPECT 0xd4000000U
+
+uint32_t scan_classify(uint32_t instruction)
+{
+	uint32_t crn = instruction >> 12 & 0xf;
+	uint32_t crm = instruction >> 8 & 0xf;
+	uint32_t op2 = instruction >> 5 & 0x7;
+
+	if ((instruction & HVC_OR_SMC_MASK) == HVC_OR_SMC)
+		return INSTRUCTION_FIRMWARE_CALL;
+	if ((instruction & IMPLEMENTATION_MASK) == IMPLEMENTATION)
+		return INSTRUCTION_MMU_CONTROL;
+	if ((instruction & SYSTEM_MASK) == SYSTEM_OPERATION) {
+		bool by_set = crn == 7 && (crm == 6 || crm == 10 || crm == 14) && op2 && !(op2 & 1);
+
+		return by_set ? INSTRUCTION_SET_WAY : INSTRUCTION_HARMLESS;
+	}
+	if ((instruction & SYSTEM_MASK & ~REGISTER_PAIR) != REGISTER_WRITE)
+		return INSTRUCTION_HARMLESS;
+	if (crn == 12 && crm == 0) /* VBAR, and RMR, which resets the CPU */
+		return op2 == 0 ? INSTRUCTION_VECTOR_BASE : INSTRUCTION_MMU_CONTROL;
+	if ((crn == 1 && crm == 0 && op2 != 2) ||    /* SCTLR, ACTLR and kin, but not CPACR */
+	    (crn == 1 && crm == 4) ||		     /* their later aliases and masks */
+	    (crn == 2 && (crm == 0 || crm >= 5)) ||  /* TTBR0, TTBR1, TCR and kin */
+	    (crn == 10 && (crm == 2 || crm == 3)) || /* MAIR, AMAIR, permission indirection */
+	    (crn == 13 && crm == 0 && op2 == 1))     /* CONTEXTIDR, which finds the gate's record */
+		return INSTRUCTION_MMU_CONTROL;
+	return INSTRUCTION_HARMLESS;
+}
+
+size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
+{
+#pragma GCC unroll 16
+	for (size_t i = 0; i < count; i++) {
+		if (__builtin_expect((text[i] & SUSPECT_MASK) == SUSPECT, 0) &&
+		    (scan_classify(text[i]) & forbidden))
+			return i;
+	}
+	return count;
+}

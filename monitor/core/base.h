@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Types and small helpers that all of the monitor uses. */
+#ifndef CORE_BASE_H
+#define CORE_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <keel/abi.h>
+
+typedef uint64_t phys_t; /* 64 bits on every architecture: LPAE outgrows a pointer */
+
+#define PAGE_SHIFT 12
+#define PAGE_SIZE (UINT64_C(1) << PAGE_SHIFT)
+#define BIT(n) (UINT64_C(1) << (n))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define MUST_USE __attribute__((warn_unused_result))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+/* Single accesses to memory that other CPUs, or table walkers, use at the same time. */
+#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
+#define LOAD_ACQUIRE(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
+#define STORE_RELEASE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+
+static inline bool swap_if(uint32_t *word, uint32_t expected, uint32_t desired)
+{
+	return __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_ACQUIRE,
+					   __ATOMIC_RELAXED);
+}
+
+struct range {
+	phys_t start;
+	phys_t end;
+};
+
+static inline bool range_holds(struct range range, phys_t address)
+{
+	return address >= range.start && address < range.end;
+}
+
+static inline bool ranges_overlap(struct range a, struct range b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
+static inline uint64_t align_down(uint64_t value, uint64_t size)
+{
+	return value & ~(size - 1);
+}
+
+static inline uint64_t align_up(uint64_t value, uint64_t size)
+{
+	return align_down(value + size - 1, size);
+}
+
+#define RANGES_MAX 32
+
+struct ranges {
+	size_t count;
+	struct range at[RANGES_MAX];
+};
+
+static inline const struct range *ranges_find(const struct ranges *ranges, struct range wanted)
+{
+	for (size_t i = 0; i < ranges->count; i++) {
+		if (ranges_overlap(ranges->at[i], wanted))
+			return &ranges->at[i];
+	}
+	return NULL;
+}
+
+/* What a call returns, in two registers. */
+struct reply {
+	uintptr_t status;
+	uintptr_t value;
+};
+
+static inline struct reply reply_ok(uintptr_t value)
+{
+	return (struct reply){KEEL_OK, value};
+}
+
+#endif

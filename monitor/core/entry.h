@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Which bits a descriptor may have. The lock and later updates both judge by these. */
+#ifndef CORE_ENTRY_H
+#define CORE_ENTRY_H
+
+#include "frame.h"
+
+static inline bool link_bits_known(uint64_t descriptor)
+{
+	return !(descriptor & ~(DESC_LINK | DESC_ADDRESS | DESC_TABLE_NO_EXEC));
+}
+
+/* Contiguous hints are not among the known bits, so a leaf never covers more than it says. */
+static ALWAYS_INLINE bool leaf_bits_known(uint64_t descriptor, unsigned int level)
+{
+	uint64_t optional = DESC_PERMISSIONS | DESC_INDEX | DESC_INNER_SHAREABLE | DESC_NOT_GLOBAL |
+			    align_down(DESC_ADDRESS, level_size(level));
+
+	return level >= BLOCK_LEVEL &&
+	       (descriptor & ~optional) == (level == PAGE_LEVEL ? DESC_LINK : DESC_VALID);
+}
+
+/* With any other memory type, a reader and a walker could see different bytes in one frame. */
+static inline bool leaf_is_cached(uint64_t descriptor)
+{
+	uint64_t index = (descriptor & DESC_INDEX) >> DESC_INDEX_SHIFT;
+
+	return (monitor.kernel.normal_indices & BIT(index)) &&
+	       (descriptor & DESC_INNER_SHAREABLE) == DESC_INNER_SHAREABLE;
+}
+
+/* Judges a leaf that is not kernel text, whatever it maps, for a table of this type. */
+static ALWAYS_INLINE enum keel_status leaf_check_bits(uint64_t descriptor, uint32_t table)
+{
+	if (!leaf_bits_known(descriptor, table & FRAME_LEVEL))
+		return KEEL_UNKNOWN_BITS;
+	if (table & FRAME_KERNEL_HALF) {
+		if (!(descriptor & DESC_KERNEL_NO_EXEC))
+			return KEEL_NEW_CODE;
+		if ((descriptor & (DESC_USER | DESC_USER_NO_EXEC)) != DESC_USER_NO_EXEC)
+			return KEEL_USER_ACCESS;
+		return KEEL_OK;
+	}
+	if (!(descriptor & DESC_KERNEL_NO_EXEC))
+		return KEEL_USER_CODE;
+	return descriptor & DESC_NOT_GLOBAL ? KEEL_OK : KEEL_GLOBAL_USER_ENTRY;
+}
+
+#endif

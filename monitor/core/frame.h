@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The frame table: one word for each frame of RAM.
+ *
+ * A word below FRAME_TYPED is ordinary data, and counts the leaves that map the frame, the linear
+ * map's aside. Any other word is a type and flags. After the lock the only changes of type are
+ *
+ *     data, unmapped  <->  FRAME_FREE  <->  a table, unlinked and empty
+ *
+ * and these hold whenever no call is running:
+ *
+ *   F1  Every table that a root reaches has the type for its level and half, and one link to it.
+ *   F2  A pool frame is mapped by the linear map alone, read-only.
+ *   F3  A frame that was a table is rewritten only after a TLB flush (FRAME_STALE).
+ *
+ * FRAME_BUSY is a lock. Order: a table, then its child; a linear map table, then pool frames.
+ */
+#ifndef CORE_FRAME_H
+#define CORE_FRAME_H
+
+#include "descriptor.h"
+#include "monitor.h"
+
+#define FRAME_BUSY 0x80000000U
+#define FRAME_TYPED 0x40000000U
+#define FRAME_LINKED 0x100U /* by a parent table, or for a root by a space */
+#define FRAME_FIXED 0x200U  /* holds part of the linear map: the kernel may not edit it */
+#define FRAME_STALE 0x400U  /* a free frame that a walker may still take for a table */
+#define FRAME_TYPE (FRAME_TYPED | 0xffU)
+
+#define FRAME_FREE (FRAME_TYPED | KEEL_TABLE_NONE)
+#define FRAME_TEXT (FRAME_TYPED | 1U)
+#define FRAME_RODATA (FRAME_TYPED | 2U)
+#define FRAME_PUBLISHED (FRAME_TYPED | 3U) /* read-only data that user space may map too */
+#define FRAME_MONITOR (FRAME_TYPED | 4U)
+#define FRAME_DENIED (FRAME_TYPED | 5U)
+#define FRAME_DEVICE (FRAME_TYPED | 6U) /* never typed further, so never counted */
+#define FRAME_TABLE (FRAME_TYPED | 0x10U)
+#define FRAME_KERNEL_HALF 0x4U
+#define FRAME_LEVEL 0x3U
+#define FRAME_USER_TABLE(level) (FRAME_TYPED | KEEL_TABLE_USER(level))
+#define FRAME_KERNEL_TABLE(level) (FRAME_TYPED | KEEL_TABLE_KERNEL(level))
+
+static inline bool frame_is_data(uint32_t state)
+{
+	return state < FRAME_TYPED;
+}
+
+static inline bool frame_is_table(uint32_t state)
+{
+	return (state & FRAME_TABLE) == FRAME_TABLE;
+}
+
+/* NULL outside the span of RAM. */
+static inline uint32_t *frame_word(phys_t address)
+{
+	uint64_t index = (address >> PAGE_SHIFT) - monitor.first_frame;
+
+	if (index >= monitor.frame_count)
+		return NULL;
+	if (!monitor.frames)
+		__builtin_unreachable();
+	return &monitor.frames[index];
+}
+
+/* For any address at all. The answer is stable only while the caller holds a use or a lock. */
+uint32_t frame_state(phys_t address);
+
+/* Waits for the lock while (state & mask) == wanted. Returns the state, or FRAME_BUSY if not. */
+static ALWAYS_INLINE uint32_t frame_lock(uint32_t *word, uint32_t mask, uint32_t wanted)
+{
+	if (!word)
+		return FRAME_BUSY;
+	for (;;) {
+		uint32_t state = LOAD(word) & ~FRAME_BUSY;
+
+		if ((state & mask) != wanted)
+			return FRAME_BUSY;
+		if (LIKELY(swap_if(word, state, state | FRAME_BUSY)))
+			return state;
+	}
+}
+
+static inline void frame_unlock(uint32_t *word, uint32_t state)
+{
+	STORE_RELEASE(word, state);
+}
+
+/* Counts one more mapping. False if the frame is not data, or the count is full. */
+static ALWAYS_INLINE bool frame_get(phys_t frame)
+{
+	uint32_t *word = frame_word(frame);
+
+	if (!word)
+		return false;
+	for (;;) {
+		uint32_t count = LOAD(word);
+
+		if (count >= FRAME_TYPED - 1)
+			return false;
+		if (LIKELY(swap_if(word, count, count + 1)))
+			return true;
+	}
+}
+
+/* The release keeps the entry's removal ahead of any retyping that the lower count allows. */
+static ALWAYS_INLINE void frame_put(phys_t frame)
+{
+	uint32_t *word = frame_word(frame);
+
+	if (word && frame_is_data(LOAD(word)))
+		__atomic_fetch_sub(word, 1, __ATOMIC_RELEASE);
+}
+
+/* The status that names the rule which protects a frame in this state, or KEEL_OK. */
+enum keel_status frame_protection(uint32_t state);
+
+/* Before the lock only. */
+void frames_mark(struct range range, uint32_t state);
+
+#endif

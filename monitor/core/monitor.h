@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The monitor's state. What is not for one CPU is constant from the lock on. */
+#ifndef CORE_MONITOR_H
+#define CORE_MONITOR_H
+
+#include "arch.h"
+
+#define CPUS_MAX 16
+
+struct space;
+
+struct cpu {
+	uint64_t counters[KEEL_COUNTERS];
+	struct space *space; /* the one whose root is loaded */
+	uint32_t index;
+	uint32_t asid_hint;
+	uint64_t hardware_id;
+	uintptr_t entry_point; /* where the kernel wants this CPU to start or resume */
+	uintptr_t entry_argument;
+};
+
+enum phase {
+	PHASE_BOOT,   /* the kernel runs on one CPU and does as it likes */
+	PHASE_SEALED, /* the MMU's controls are fixed, and other CPUs may start */
+	PHASE_LOCKED, /* every rule holds */
+};
+
+struct kernel {
+	struct range text;
+	struct range rodata; /* follows the text, and holds the next three */
+	struct range published;
+	struct range shared;
+	phys_t empty_root;
+
+	/* Known from the seal on. */
+	phys_t root;
+	uint64_t image_offset;	 /* virtual minus physical, for text and read-only data */
+	uint64_t linear_offset;	 /* the same for the linear map */
+	uint32_t normal_indices; /* a bit for each attribute index that means cached memory */
+};
+
+struct monitor {
+	uint32_t *frames; /* one word for each frame from the first of RAM to the last */
+	uint64_t first_frame;
+	uint64_t frame_count;
+	struct space *spaces;
+	uint32_t space_count;
+	enum phase phase;
+	struct kernel kernel;
+	struct keel_log *log;
+	struct cpu *cpus[CPUS_MAX];
+	uint32_t cpu_count;
+	uint32_t disabled_checks;
+	struct ranges denied;
+};
+
+extern struct monitor monitor;
+
+/* What the architecture learns of the machine at boot. Every range is whole pages. */
+struct memory_map {
+	struct ranges ram;
+	struct ranges unmanaged; /* RAM that Linux does not own: treated as a device */
+	struct ranges own;	 /* the monitor's, the arena included */
+};
+
+size_t monitor_arena_size(const struct ranges *ram);
+/* The caller has set monitor.kernel's first part, monitor.cpus and monitor.denied (whole pages). */
+void monitor_init(const struct memory_map *map, phys_t arena, uint32_t mode);
+
+struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu);
+
+#ifndef KEEL_TESTING
+#define KEEL_TESTING 0
+#endif
+
+struct reply testing_call(struct cpu *cpu, uint64_t test, uint64_t argument);
+
+static inline bool check_enabled(enum keel_check check)
+{
+	return !KEEL_TESTING || !(monitor.disabled_checks & check);
+}
+
+static inline void flush_tlb(struct cpu *cpu)
+{
+	cpu->counters[KEEL_COUNTER_TLB_INVALIDATIONS]++;
+	arch_flush_tlb();
+}
+
+#endif

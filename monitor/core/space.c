@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "space.h"
+
+#include "frame.h"
+#include "log.h"
+#include "table.h"
+
+void spaces_init(void)
+{
+	struct space *empty = &monitor.spaces[KEEL_SPACE_EMPTY];
+
+	/* The extra user keeps it from ever being destroyed. */
+	empty->state = SPACE_LIVE | (monitor.cpu_count + 1);
+	empty->root = monitor.kernel.empty_root;
+	for (uint32_t i = 0; i < monitor.cpu_count; i++)
+		monitor.cpus[i]->space = empty;
+}
+
+/* Starts from the ASID that this CPU last freed or took, so the search is seldom long. */
+static struct space *claim_space(struct cpu *cpu)
+{
+	uint32_t asid = cpu->asid_hint;
+
+	for (uint32_t tries = 0; tries < monitor.space_count; tries++) {
+		struct space *space = &monitor.spaces[asid];
+		uint32_t unused = LOAD(&space->state) & ~SPACE_ASID;
+
+		if (swap_if(&space->state, unused, unused | SPACE_CHANGING)) {
+			cpu->asid_hint = asid;
+			space->asid = asid;
+			return space;
+		}
+		asid = asid + 1 < monitor.space_count ? asid + 1 : 0;
+	}
+	return NULL;
+}
+
+NOINLINE struct reply space_create(struct cpu *cpu, phys_t root)
+{
+	enum keel_status status = root % PAGE_SIZE ? KEEL_BAD_ARGUMENT
+						   : table_link(root, FRAME_USER_TABLE(ROOT_LEVEL));
+
+	if (status != KEEL_OK)
+		return refuse(cpu, status, root, 0, 0);
+
+	struct space *space = claim_space(cpu);
+
+	if (!space) {
+		table_unlink(root);
+		return refuse(cpu, KEEL_NO_SPACE_LEFT, root, 0, 0);
+	}
+
+	uint32_t generation = LOAD(&space->state) & ~SPACE_ASID;
+	uint32_t id = generation | space->asid;
+
+	space->root = root;
+	STORE_RELEASE(&space->state, generation | SPACE_LIVE);
+	return reply_ok(id);
+}
+
+static ALWAYS_INLINE struct space *space_at(uint64_t id)
+{
+	return (id & SPACE_ASID) < monitor.space_count ? &monitor.spaces[id & SPACE_ASID] : NULL;
+}
+
+static ALWAYS_INLINE bool is_live(uint32_t state, uint64_t id)
+{
+	return (state & ~SPACE_USERS) == ((id & ~(uint64_t)SPACE_ASID) | SPACE_LIVE);
+}
+
+NOINLINE struct reply space_destroy(struct cpu *cpu, uint64_t id)
+{
+	struct space *space = space_at(id);
+	uint32_t state = space ? LOAD(&space->state) : 0;
+	uint32_t generation = state & ~SPACE_ASID;
+
+	if (!space || !is_live(state, id))
+		return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
+	if (!swap_if(&space->state, generation | SPACE_LIVE, generation | SPACE_CHANGING))
+		return refuse(cpu, KEEL_SPACE_IN_USE, 0, 0, id);
+
+	/* The ASID's next owner must find nothing of this one in any TLB. */
+	cpu->counters[KEEL_COUNTER_TLB_INVALIDATIONS]++;
+	arch_flush_asid(space->asid);
+	table_unlink(space->root);
+	cpu->asid_hint = space->asid;
+	STORE_RELEASE(&space->state, generation + SPACE_GENERATION);
+	return reply_ok(0);
+}
+
+NOINLINE struct reply space_switch(struct cpu *cpu, uint64_t id)
+{
+	struct space *next = space_at(id);
+	struct space *previous = cpu->space;
+	uint32_t state;
+
+	do {
+		state = next ? LOAD(&next->state) : 0;
+		if (!next || !is_live(state, id))
+			return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
+	} while (!swap_if(&next->state, state, state + 1));
+
+	arch_load_root(cpu, next->root, next->asid);
+	cpu->space = next;
+	__atomic_fetch_sub(&previous->state, 1, __ATOMIC_RELEASE);
+	return reply_ok(0);
+}

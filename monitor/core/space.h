@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A space is a registered user root. Its place in the array is its ASID. */
+#ifndef CORE_SPACE_H
+#define CORE_SPACE_H
+
+#include "monitor.h"
+
+#define SPACE_ASID 0xffffU  /* of an id; the rest is the generation */
+#define SPACES_MAX 0xffffU  /* the last ASID is the monitor's own */
+#define SPACE_USERS 0x00ffU /* of a state: the CPUs that have the root loaded */
+#define SPACE_CHANGING 0x4000U
+#define SPACE_LIVE 0x8000U
+#define SPACE_GENERATION 0x10000U
+
+struct space {
+	uint32_t state;
+	uint32_t asid;
+	phys_t root;
+};
+
+/* Makes the empty space, with every CPU in it. */
+void spaces_init(void);
+
+struct reply space_create(struct cpu *cpu, phys_t root);
+struct reply space_destroy(struct cpu *cpu, uint64_t id);
+struct reply space_switch(struct cpu *cpu, uint64_t id);
+
+#endif
