@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Batches of updates to one user leaf table. A batch lives only while that table's lock is held,
+ * which keeps it on one CPU, and touches each slot at most once, so it cannot overflow. Interrupts
+ * never use one, and no caller reads back a slot that it has queued.
+ */
+#ifndef __ASM_KEEL_BATCH_H
+#define __ASM_KEEL_BATCH_H
+
+#include <linux/mm.h>
+#include <linux/percpu.h>
+
+#include <asm/keel/abi.h>
+
+struct keel_queue {
+	struct keel_update *next;
+	struct keel_update *list;
+};
+
+/* Fork writes two tables at once: the child's, and the parent's to protect it. */
+struct keel_queues {
+	struct keel_queue own;
+	struct keel_queue parent;
+};
+
+DECLARE_PER_CPU(struct keel_queues, keel_queues);
+
+void keel_queues_init(void);
+void keel_send(struct keel_queue *queue);
+void keel_clear_entries(pte_t *first, pte_t *end);
+
+/* The monitor ignores an offset's upper bits, so the slot's address serves as one. */
+static __always_inline void keel_append(struct keel_queue *queue, pte_t *slot, pte_t entry)
+{
+	*queue->next++ = (struct keel_update){(unsigned long)slot, pte_val(entry)};
+}
+
+static __always_inline void keel_send_unless_empty(struct keel_queue *queue)
+{
+	if (queue->next != queue->list)
+		keel_send(queue);
+}
+
+static __always_inline void keel_queue_pte(struct mm_struct *mm, unsigned long address, pte_t *slot,
+					   pte_t entry)
+{
+	if (pte_user_exec(entry) && pte_present(entry) && !pte_special(entry))
+		__sync_icache_dcache(entry);
+	keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, entry);
+}
+
+static __always_inline void keel_send_queue(void)
+{
+	keel_send_unless_empty(&raw_cpu_ptr(&keel_queues)->own);
+}
+
+static __always_inline void keel_queue_wrprotect(struct mm_struct *mm, unsigned long address,
+						 pte_t *slot)
+{
+	keel_append(&raw_cpu_ptr(&keel_queues)->parent, slot, pte_wrprotect(*slot));
+}
+
+static __always_inline void keel_send_copy(void)
+{
+	keel_send_unless_empty(&raw_cpu_ptr(&keel_queues)->parent);
+	keel_send_queue();
+}
+
+/* With no hardware dirty tracking there is nothing to lose by leaving the entry live. */
+static __always_inline pte_t keel_protection_start(struct vm_area_struct *vma,
+						   unsigned long address, pte_t *slot)
+{
+	return READ_ONCE(*slot);
+}
+
+static __always_inline void keel_protection_commit(struct vm_area_struct *vma,
+						   unsigned long address, pte_t *slot, pte_t old,
+						   pte_t entry)
+{
+	keel_queue_pte(vma->vm_mm, address, slot, entry);
+}
+
+static __always_inline void keel_send_and_order(void)
+{
+	keel_send_queue();
+	smp_wmb();
+}
+
+/* Tells do_set_pte() that its caller will send the queue. */
+#define KEEL_FAULT_FLAG_QUEUE (1U << 30)
+
+static __always_inline void keel_map_around(struct vm_fault *fault, struct page *page,
+					    unsigned long address)
+{
+	fault->flags |= KEEL_FAULT_FLAG_QUEUE;
+	do_set_pte(fault, page, address);
+	fault->flags &= ~KEEL_FAULT_FLAG_QUEUE;
+}
+
+static __always_inline void keel_set_fault_pte(struct vm_fault *fault, struct mm_struct *mm,
+					       unsigned long address, pte_t *slot, pte_t entry)
+{
+	if (fault->flags & KEEL_FAULT_FLAG_QUEUE)
+		keel_queue_pte(mm, address, slot, entry);
+	else
+		set_pte_at(mm, address, slot, entry);
+}
+
+#define KEEL_SET_FAULT_PTE(...) keel_set_fault_pte(vmf, __VA_ARGS__)
+
+static __always_inline void keel_send_and_unlock(pte_t *slot, spinlock_t *lock)
+{
+	keel_send_queue();
+	pte_unmap_unlock(slot, lock);
+}
+
+/* Slots to clear, in rising order. Empty slots may lie between them if none is being spared. */
+struct keel_run {
+	pte_t *first;
+	pte_t *end;
+	bool spans_gaps;
+};
+
+static __always_inline void keel_run_send(struct keel_run *run)
+{
+	if (run->first)
+		keel_clear_entries(run->first, run->end);
+	run->first = NULL;
+	run->end = NULL;
+}
+
+static __always_inline pte_t keel_run_take(struct keel_run *run, pte_t *slot)
+{
+	if (unlikely(slot != run->end)) {
+		if (!run->spans_gaps)
+			keel_run_send(run);
+		if (!run->first)
+			run->first = slot;
+	}
+	run->end = slot + 1;
+	return *slot;
+}
+
+#define KEEL_RUN_TAKE(mm, address, slot, full) keel_run_take(&keel_run, slot)
+#define KEEL_RUN_SEND() keel_run_send(&keel_run)
+
+#endif

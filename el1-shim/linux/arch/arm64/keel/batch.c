@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/gfp.h>
+
+#include <asm/keel/batch.h>
+#include <asm/keel/call.h>
+
+DEFINE_PER_CPU(struct keel_queues, keel_queues);
+
+static void init_queue(struct keel_queue *queue)
+{
+	queue->list =
+		(void *)__get_free_pages(GFP_KERNEL | __GFP_NOFAIL, get_order(KEEL_LIST_SIZE));
+	queue->next = queue->list;
+}
+
+void keel_queues_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		init_queue(&per_cpu(keel_queues, cpu).own);
+		init_queue(&per_cpu(keel_queues, cpu).parent);
+	}
+}
+
+/* The entries after a refused one still count in the kernel's books, so they must be made. */
+static void __cold finish_singly(struct keel_update *refused, struct keel_update *end,
+				 unsigned long status)
+{
+	keel_refused(status);
+	while (++refused < end)
+		keel_set_entry((void *)refused->offset, refused->descriptor);
+}
+
+void keel_send(struct keel_queue *queue)
+{
+	struct keel_update *list = queue->list;
+	struct keel_update *end = queue->next;
+	struct keel_reply reply;
+
+	queue->next = list;
+	reply = keel_call(KEEL_CALL_SET_ENTRIES, __lm_to_phys(list->offset & PAGE_MASK),
+			  __lm_to_phys((unsigned long)list), end - list);
+	if (unlikely(reply.status))
+		finish_singly(list + reply.value, end, reply.status);
+}
+
+void keel_clear_entries(pte_t *first, pte_t *end)
+{
+	phys_addr_t slot = __lm_to_phys((unsigned long)first);
+	unsigned long status = keel_call(KEEL_CALL_CLEAR_ENTRIES, slot, end - first, 0).status;
+
+	if (unlikely(status))
+		keel_refused(status);
+}

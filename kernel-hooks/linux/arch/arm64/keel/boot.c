@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From the first table to the lock. */
+#define pr_fmt(format) "keel: " format
+
+#include <linux/memblock.h>
+#include <linux/stop_machine.h>
+#include <linux/umh.h>
+
+#include <asm/keel/batch.h>
+#include <asm/mmu_context.h>
+#include <asm/sections.h>
+#include <asm/setup.h>
+
+#include "internal.h"
+
+struct keel_linear_map keel_linear_map __read_mostly;
+bool keel_registers_sealed __ro_after_init;
+phys_addr_t keel_boot_block __ro_after_init;
+phys_addr_t keel_device_tree __ro_after_init;
+
+static unsigned long boot_frames_used;
+static DEFINE_SPINLOCK(boot_frames_lock);
+
+void __init keel_boot_init(void)
+{
+	if (keel_log.abi_version != KEEL_ABI_VERSION)
+		panic("keel: this kernel runs only from inside a Keel boot image");
+	if (!rodata_enabled || rodata_full)
+		pr_warn("rodata= is ignored: the monitor decides what is read-only\n");
+	rodata_enabled = true;
+	rodata_full = false;
+
+	keel_device_tree = __fdt_pointer;
+	keel_boot_block = memblock_phys_alloc(PMD_SIZE, PMD_SIZE);
+	if (!keel_boot_block)
+		panic("keel: no free block of memory for the first tables");
+}
+
+/* Until the lock, tables come from one block, which then starts the pool. 0 if it is used up. */
+phys_addr_t keel_boot_frame(void)
+{
+	phys_addr_t frame = 0;
+
+	spin_lock(&boot_frames_lock);
+	if (boot_frames_used < KEEL_BLOCK_FRAMES)
+		frame = keel_boot_block + PAGE_SIZE * boot_frames_used++;
+	spin_unlock(&boot_frames_lock);
+	return frame;
+}
+
+void *keel_boot_table(void)
+{
+	phys_addr_t frame = keel_boot_frame();
+
+	return frame ? memset(__va(frame), 0, PAGE_SIZE) : NULL;
+}
+
+static void call_or_panic(enum keel_call number, u64 a, u64 b)
+{
+	unsigned long status = keel_call(number, a, b, 0).status;
+
+	if (status)
+		panic("keel: set-up call %d was refused: %s", number, keel_status_meaning(status));
+}
+
+void __init keel_seal_registers(void)
+{
+	keel_linear_map.offset = (unsigned long)__va(keel_boot_block) - keel_boot_block;
+	call_or_panic(KEEL_CALL_SEAL_REGISTERS, (unsigned long)_stext, keel_linear_map.offset);
+	keel_registers_sealed = true;
+}
+
+static int lock_while_stopped(void *unused)
+{
+	call_or_panic(KEEL_CALL_GROW_POOL, keel_boot_block, KEEL_BLOCK_FRAMES);
+	call_or_panic(KEEL_CALL_LOCK, 0, 0);
+	keel_pool_start(phys_to_page(keel_boot_block) + boot_frames_used,
+			KEEL_BLOCK_FRAMES - boot_frames_used);
+	keel_linear_map.size = PAGE_END - PAGE_OFFSET;
+	return 0;
+}
+
+void keel_lock(void)
+{
+	keel_queues_init();
+	stop_machine(lock_while_stopped, NULL, NULL);
+	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
+		keel_log.mode == KEEL_MODE_EL2 ? "el2" : "el1", num_online_cpus(),
+		(unsigned long)(_etext - _stext) / SZ_1K, boot_frames_used);
+	usermodehelper_enable();
+}
+
+bool keel_is_locked(void)
+{
+	return keel_linear_map.size;
+}
+
+int keel_refuse_module(void)
+{
+	pr_err_ratelimited("modules cannot be loaded: the kernel executes only the code "
+			   "that it had at the lock (R4); build this one in\n");
+	return -EPERM;
+}

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Single updates to a table, and the fault that a direct write takes. */
+#include <linux/sched/task_stack.h>
+
+#include <asm/esr.h>
+
+#include "internal.h"
+
+static __always_inline void set_entry(phys_addr_t slot, u64 descriptor)
+{
+	unsigned long status = keel_call(KEEL_CALL_SET_ENTRY, slot, descriptor, 0).status;
+
+	if (unlikely(status))
+		keel_refused(status);
+}
+
+static noinline void set_unusual_entry(u64 *slot, u64 descriptor)
+{
+	/* Splitting a huge page builds an entry on the stack, where no walker sees it. */
+	if (!keel_is_locked() || object_is_on_stack(slot)) {
+		WRITE_ONCE(*slot, descriptor);
+		return;
+	}
+	set_entry(__pa_symbol(slot), descriptor);
+	dsb(ishst);
+	isb();
+}
+
+void keel_set_entry(void *slot, u64 descriptor)
+{
+	unsigned long address = (unsigned long)slot;
+
+	if (likely(address - PAGE_OFFSET < keel_linear_map.size))
+		set_entry(address - keel_linear_map.offset, descriptor);
+	else
+		set_unusual_entry(slot, descriptor);
+}
+
+void keel_report_fault(unsigned long address, unsigned long syndrome, unsigned long pc)
+{
+	unsigned long flags, status;
+	u64 result;
+
+	if (!keel_is_locked() || !is_ttbr1_addr(address) ||
+	    ESR_ELx_EC(syndrome) != ESR_ELx_EC_DABT_CUR || !(syndrome & ESR_ELx_WNR) ||
+	    (syndrome & ESR_ELx_FSC_TYPE) != ESR_ELx_FSC_PERM)
+		return;
+
+	local_irq_save(flags);
+	asm volatile("at s1e1r, %0; isb" ::"r"(address));
+	result = read_sysreg_par();
+	local_irq_restore(flags);
+	if (result & SYS_PAR_EL1_F)
+		return;
+
+	result = (result & PHYS_MASK & PAGE_MASK) | offset_in_page(address);
+	status = keel_call(KEEL_CALL_REPORT_WRITE, result, pc, 0).status;
+	if (status)
+		pr_err_ratelimited("keel: a write from %pS was stopped under R%lu (%s)\n",
+				   (void *)pc, KEEL_RULE(status), keel_status_meaning(status));
+}

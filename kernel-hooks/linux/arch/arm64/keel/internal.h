@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KEEL_INTERNAL_H
+#define KEEL_INTERNAL_H
+
+#include <linux/mm.h>
+
+#include <asm/keel/call.h>
+
+#define KEEL_BLOCK_ORDER (PMD_SHIFT - PAGE_SHIFT)
+#define KEEL_BLOCK_FRAMES (1UL << KEEL_BLOCK_ORDER)
+
+/* boot.c */
+struct keel_linear_map {
+	unsigned long size; /* 0 until the lock, while the kernel writes its own tables */
+	unsigned long offset;
+};
+extern struct keel_linear_map keel_linear_map;
+extern bool keel_registers_sealed;
+extern phys_addr_t keel_boot_block;
+extern phys_addr_t keel_device_tree;
+
+/* pool.c: the free lists. */
+void keel_pool_start(struct page *first_unused, unsigned long count);
+unsigned long keel_pool_frames(void);
+unsigned long keel_pool_free_frames(void);
+
+/* pool_frames.c: moving frames between the page allocator and the pool. */
+extern atomic_long_t keel_split_blocks;
+struct page *keel_take_frames(unsigned long *count);
+bool keel_return_frames(struct page *first, unsigned long count);
+bool keel_can_return(struct page *first, unsigned long count);
+
+#endif

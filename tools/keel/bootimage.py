@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Packs the monitor, its manifest and the kernel into one Image. docs/abi.md has the format."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from pathlib import Path
+
+from keel import cache, image, monitor
+from keel.board import Board
+from keel.errors import KeelError
+
+MANIFEST_VERSION = 1
+MODES = {"el1": 1, "el2": 2}
+CHECKS = {"hidden-memory": 1 << 1, "stage2": 1 << 2, "log": 1 << 3, "scan": 1 << 4}
+
+_CONSOLES = {"pl011": 1}
+_DENIED_MAX = 16
+_TREE_SIZE = 256 << 10
+_KERNEL_ALIGNMENT = 2 << 20
+_MONITOR_ALIGNMENT = 64 << 10  # above that of anything in it, such as stage 2's root
+
+
+def _align_up(value: int, size: int) -> int:
+    return -(-value // size) * size
+
+
+def pack(
+    monitor_binary: bytes,
+    kernel: bytes,
+    mode: str,
+    board: Board,
+    *,
+    kernel_name: str,
+    disabled_checks: Sequence[str] = (),
+) -> bytes:
+    kernel_text_offset, kernel_size = image.read_header(kernel_name, kernel)
+    layout = image.read_layout(kernel_name, kernel)
+    if len(board.denied) > _DENIED_MAX:
+        raise KeelError(
+            f"{board.name} denies {len(board.denied)} ranges, and the limit is {_DENIED_MAX}",
+            "merge ranges that are next to each other",
+        )
+
+    manifest_offset, monitor_size = struct.unpack_from("<II", monitor_binary, image.HEADER.size)
+    kernel_offset = _align_up(monitor_size, _MONITOR_ALIGNMENT)
+    tree_offset = kernel_offset + _align_up(kernel_size, image.PAGE_SIZE)
+    manifest = b"".join(
+        [
+            struct.pack("<8sII", b"KEELMFNT", MANIFEST_VERSION, MODES[mode]),
+            struct.pack("<I", sum({CHECKS[name] for name in disabled_checks})),
+            struct.pack("<IQ", _CONSOLES[board.console.kind], board.console.base),
+            struct.pack("<4Q", kernel_offset, kernel_text_offset, tree_offset, _TREE_SIZE),
+            layout.pack(),
+            hashlib.sha256(kernel).digest(),
+            struct.pack("<Q", len(board.denied)),
+            *(struct.pack("<QQ", item.base, item.base + item.size) for item in board.denied),
+        ]
+    )
+
+    packed = bytearray(monitor_binary.ljust(kernel_offset, b"\0") + kernel)
+    packed[manifest_offset : manifest_offset + len(manifest)] = manifest
+    # The boot loader then puts the kernel just where it must run, and nothing is moved.
+    text_offset = (kernel_text_offset - kernel_offset) % _KERNEL_ALIGNMENT
+    struct.pack_into("<QQ", packed, 8, text_offset, tree_offset + _TREE_SIZE)
+    return bytes(packed)
+
+
+def build(
+    kernel_image: Path,
+    mode: str,
+    board: Board,
+    *,
+    testing: bool,
+    disabled_checks: Sequence[str] = (),
+    gate: Path = monitor.GATE,
+) -> Path:
+    if disabled_checks and not testing:
+        raise KeelError("a release monitor has every check on", "leave out --release")
+    built = monitor.build(mode, testing=testing, gate=gate)
+    packed = pack(
+        (built / "monitor.bin").read_bytes(),
+        kernel_image.read_bytes(),
+        mode,
+        board,
+        kernel_name=str(kernel_image),
+        disabled_checks=disabled_checks,
+    )
+
+    def make(build: cache.Build) -> None:
+        (build.out / "Image").write_bytes(packed)
+        build.manifest.update(mode=mode, board=board.name, testing=testing, monitor=built.name)
+
+    return cache.entry("boot-image", [packed], make, title="packing the boot image") / "Image"

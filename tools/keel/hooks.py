@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Attaches Keel's sources to a kernel tree, and takes them out again."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel import anchors
+from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
+
+_ANCHORS = SOURCE_ROOT / "kernel-hooks" / "anchors"
+_OVERLAYS = (SOURCE_ROOT / "kernel-hooks" / "linux", SOURCE_ROOT / "el1-shim" / "linux")
+_ABI = SOURCE_ROOT / "monitor" / "include" / "keel" / "abi.h"
+
+# Everything that Keel adds lies in these folders of the tree.
+_HEADERS = Path("arch/arm64/include/asm/keel")
+_FOLDERS = (Path("arch/arm64/keel"), _HEADERS)
+_RECORD = _FOLDERS[0] / "edited-files"  # lets a later release undo edits that it no longer makes
+_SOURCE_SUFFIXES = (".c", ".h", ".S")
+
+
+@dataclass(frozen=True)
+class Report:
+    found: list[anchors.Edit]
+    missing: list[anchors.Edit]
+    changed: list[Path]
+
+
+class MissingAnchors(KeelError):
+    def __init__(self, tree: Path, report: Report) -> None:
+        listing = "".join(f"\n  {edit} ({edit.why})" for edit in report.missing)
+        super().__init__(
+            f"{tree} was left unchanged, because it lacks these anchors:{listing}",
+            "use a Linux 6.1 tree, or adapt the edits in kernel-hooks/anchors to this one",
+        )
+        self.report = report
+
+
+def inputs() -> list[Path]:
+    """All that an attached tree depends on."""
+    return [_ANCHORS, *_OVERLAYS, _ABI, Path(anchors.__file__)]
+
+
+def _edits_by_file() -> dict[Path, list[anchors.Edit]]:
+    edits: dict[Path, list[anchors.Edit]] = {}
+    for path in sorted(_ANCHORS.glob("*.toml")):
+        for edit in anchors.load(path):
+            edits.setdefault(Path(edit.file), []).append(edit)
+    return edits
+
+
+def _own_files() -> dict[Path, bytes]:
+    files = {_HEADERS / _ABI.name: _ABI.read_bytes()}
+    for overlay in _OVERLAYS:
+        for path in sorted(overlay.rglob("*")):
+            if path.is_file():
+                files[path.relative_to(overlay)] = path.read_bytes()
+    return files
+
+
+def _require_kernel(tree: Path) -> None:
+    if not (tree / "Kbuild").is_file() or not (tree / "arch/arm64").is_dir():
+        raise KeelError(
+            f"{tree} is not a Linux source tree with arm64 support",
+            "name the folder that holds the kernel's Kbuild file and arch/arm64",
+        )
+
+
+def _read(path: Path) -> str:
+    """Latin-1 carries any bytes there and back unchanged."""
+    return path.read_bytes().decode("latin-1") if path.is_file() else ""
+
+
+def _detached(tree: Path) -> dict[Path, bytes]:
+    """The original text of each file that this release edits, or that an earlier one did."""
+    names = {*_edits_by_file(), *map(Path, _read(tree / _RECORD).splitlines())}
+    return {
+        name: anchors.detach(_read(tree / name)).encode("latin-1")
+        for name in sorted(names)
+        if (tree / name).is_file()
+    }
+
+
+def _write(tree: Path, files: dict[Path, bytes]) -> list[Path]:
+    """Leaves equal files alone, for make's sake, and renames, for the sake of hard links."""
+    changed = []
+    for name, content in files.items():
+        path = tree / name
+        if path.is_file() and path.read_bytes() == content:
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.keel-partial")
+        try:
+            partial.write_bytes(content)
+            if path.exists():
+                shutil.copymode(path, partial)
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+        changed.append(name)
+    return changed
+
+
+def install(tree: Path) -> Report:
+    """Changes nothing unless every anchor is found. Running it again changes nothing more."""
+    _require_kernel(tree)
+    edits_by_file = _edits_by_file()
+    files = _detached(tree) | _own_files()
+    files[_RECORD] = "".join(f"{name}\n" for name in edits_by_file).encode()
+    found, missing = [], []
+    for name, edits in edits_by_file.items():
+        text, lacking = anchors.attach(_read(tree / name), edits)
+        files[name] = text.encode("latin-1")
+        missing += lacking
+        found += [edit for edit in edits if edit not in lacking]
+    if missing:
+        raise MissingAnchors(tree, Report(found, missing, []))
+
+    for folder in _FOLDERS:
+        for path in (tree / folder).rglob("*"):
+            if path.suffix in _SOURCE_SUFFIXES and path.relative_to(tree) not in files:
+                path.unlink()  # an earlier release's
+    return Report(found, [], _write(tree, files))
+
+
+def remove(tree: Path) -> Report:
+    """Restores the tree byte for byte."""
+    _require_kernel(tree)
+    changed = _write(tree, _detached(tree))
+    for folder in _FOLDERS:
+        if (tree / folder).exists():
+            shutil.rmtree(tree / folder)
+            changed.append(folder)
+    return Report([], [], changed)

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Builds the monitor: one binary for each mode, with or without its test code."""
+
+from pathlib import Path
+
+from keel import cache, kernel, toolchain
+from keel.paths import SOURCE_ROOT
+
+_MONITOR = SOURCE_ROOT / "monitor"
+_SHIM = SOURCE_ROOT / "el1-shim"
+GATE = _SHIM / "gate.S"
+
+
+def build(mode: str, *, testing: bool, gate: Path = GATE) -> Path:
+    """The folder that holds monitor.bin and monitor.elf. Only the gate's own test swaps `gate`."""
+    linux = kernel.kernel_source()
+    variables = [f"MODE={mode}", f"TESTING={int(testing)}"]
+
+    def make(build: cache.Build) -> None:
+        places = [f"LIBFDT={linux}/scripts/dtc/libfdt", f"OUT={build.out}", f"GATE={gate}"]
+        build.run(["make", "-C", _MONITOR, *variables, *places])
+        (build.out / "libraries.o").unlink()
+        build.manifest.update(
+            compiler=toolchain.version(), monitor_sha256=cache.sha256(build.out / "monitor.bin")
+        )
+
+    parts = ("Makefile", "include", "core", "testing", "arch/arm64")
+    inputs: list[cache.Input] = [linux.parent.name, toolchain.version(), *variables]
+    inputs += [*(_MONITOR / part for part in parts), gate, _SHIM / "hvc.S"]
+    name = f"monitor-{mode}" + ("-test" if testing else "")
+    return cache.entry(name, inputs, make, title=f"building the {mode} monitor")
