@@ -28,7 +28,7 @@ class Report:
     changed: list[Path]
 
 
-class MissingAnchors(KeelError):
+class MissingAnchorsError(KeelError):
     def __init__(self, tree: Path, report: Report) -> None:
         listing = "".join(f"\n  {edit} ({edit.why})" for edit in report.missing)
         super().__init__(
@@ -116,7 +116,7 @@ def install(tree: Path) -> Report:
         missing += lacking
         found += [edit for edit in edits if edit not in lacking]
     if missing:
-        raise MissingAnchors(tree, Report(found, missing, []))
+        raise MissingAnchorsError(tree, Report(found, missing, []))
 
     for folder in _FOLDERS:
         for path in (tree / folder).rglob("*"):

@@ -4,6 +4,8 @@
 #include <asm/keel/batch.h>
 #include <asm/keel/call.h>
 
+static_assert(sizeof(struct keel_queued) == sizeof(struct keel_update));
+
 DEFINE_PER_CPU(struct keel_queues, keel_queues);
 
 static void init_queue(struct keel_queue *queue)
@@ -24,22 +26,22 @@ void keel_queues_init(void)
 }
 
 /* The entries after a refused one still count in the kernel's books, so they must be made. */
-static void __cold finish_singly(struct keel_update *refused, struct keel_update *end,
+static void __cold finish_singly(struct keel_queued *refused, struct keel_queued *end,
 				 unsigned long status)
 {
 	keel_refused(status);
 	while (++refused < end)
-		keel_set_entry((void *)refused->offset, refused->descriptor);
+		keel_set_entry(refused->slot, pte_val(refused->entry));
 }
 
 void keel_send(struct keel_queue *queue)
 {
-	struct keel_update *list = queue->list;
-	struct keel_update *end = queue->next;
+	struct keel_queued *list = queue->list;
+	struct keel_queued *end = queue->next;
 	struct keel_reply reply;
 
 	queue->next = list;
-	reply = keel_call(KEEL_CALL_SET_ENTRIES, __lm_to_phys(list->offset & PAGE_MASK),
+	reply = keel_call(KEEL_CALL_SET_ENTRIES, __lm_to_phys((u64)list->slot & PAGE_MASK),
 			  __lm_to_phys((unsigned long)list), end - list);
 	if (unlikely(reply.status))
 		finish_singly(list + reply.value, end, reply.status);

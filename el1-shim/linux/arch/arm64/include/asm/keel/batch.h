@@ -10,11 +10,15 @@
 #include <linux/mm.h>
 #include <linux/percpu.h>
 
-#include <asm/keel/abi.h>
+/* The ABI's struct keel_update, as the kernel fills it: the monitor ignores a slot's upper bits. */
+struct keel_queued {
+	pte_t *slot;
+	pte_t entry;
+};
 
 struct keel_queue {
-	struct keel_update *next;
-	struct keel_update *list;
+	struct keel_queued *next;
+	struct keel_queued *list;
 };
 
 /* Fork writes two tables at once: the child's, and the parent's to protect it. */
@@ -29,10 +33,9 @@ void keel_queues_init(void);
 void keel_send(struct keel_queue *queue);
 void keel_clear_entries(pte_t *first, pte_t *end);
 
-/* The monitor ignores an offset's upper bits, so the slot's address serves as one. */
 static __always_inline void keel_append(struct keel_queue *queue, pte_t *slot, pte_t entry)
 {
-	*queue->next++ = (struct keel_update){(unsigned long)slot, pte_val(entry)};
+	*queue->next++ = (struct keel_queued){slot, entry};
 }
 
 static __always_inline void keel_send_unless_empty(struct keel_queue *queue)
