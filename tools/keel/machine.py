@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from keel import bootimage, debian, devicetree, process, rootfs
+from keel import bootimage, bootpolicy, debian, devicetree, process, rootfs
 from keel.board import Board, Region, load_board
 from keel.errors import KeelError
 from keel.firmware import build_firmware
@@ -47,6 +47,8 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
 
     initramfs = folder / "initramfs.cpio"
     layers = [*rootfs.base_layers(), *options.layers]
+    if options.policy:
+        layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
     memory = options.memory_mib * MIB
     write_initramfs(initramfs, layers, options.files, command, shell=shell, memory=memory)
 

@@ -33,6 +33,7 @@ class BootOptions:
     timeout: float = DEFAULT_TIMEOUT  # seconds from power-on to the command's end; 0 for none
     kernel: Path | None = None  # an Image to boot in place of the one that Keel builds
     append: str = ""
+    policy: Path | None = None  # an image from `keel policy compile`
     files: tuple[GuestFile, ...] = ()
     layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
     test_kernel: bool = True
@@ -101,6 +102,11 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--release", action="store_true", help="leave the test code out of kernel and monitor")
     add("--kernel", type=Path, metavar="FILE", help="boot this arm64 Image")
+    add(
+        "--policy",
+        metavar="IMAGE",
+        help="enforce this image from `keel policy compile`; none loads no policy",
+    )
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
     add(
         "--add",
@@ -158,6 +164,7 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         timeout=arguments.timeout,
         kernel=arguments.kernel,
         append=" ".join(arguments.append),
+        policy=None if arguments.policy in (None, "none") else Path(arguments.policy),
         files=tuple(map(GuestFile.parse, arguments.add)),
         test_kernel=not arguments.release,
         test_monitor=not arguments.release,
