@@ -9,6 +9,8 @@
 
 #include <keel/abi.h>
 
+#include "atomic.h"
+
 typedef uint64_t phys_t; /* 64 bits on every architecture: LPAE outgrows a pointer */
 
 #define PAGE_SHIFT 12
@@ -22,17 +24,8 @@ typedef uint64_t phys_t; /* 64 bits on every architecture: LPAE outgrows a point
 #define COLD __attribute__((cold, noinline))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-/* Single accesses to memory that other CPUs, or table walkers, use at the same time. */
-#define LOAD(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
 #define LOAD_ACQUIRE(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
-#define STORE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELAXED)
 #define STORE_RELEASE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
-
-static inline bool swap_if(uint32_t *word, uint32_t expected, uint32_t desired)
-{
-	return __atomic_compare_exchange_n(word, &expected, desired, false, __ATOMIC_ACQUIRE,
-					   __ATOMIC_RELAXED);
-}
 
 struct range {
 	phys_t start;

@@ -10,11 +10,12 @@ static inline bool link_bits_known(uint64_t descriptor)
 	return !(descriptor & ~(DESC_LINK | DESC_ADDRESS | DESC_TABLE_NO_EXEC));
 }
 
-/* Contiguous hints are not among the known bits, so a leaf never covers more than it says. */
-static ALWAYS_INLINE bool leaf_bits_known(uint64_t descriptor, unsigned int level)
+/* Contiguous hints are not among these, so a leaf never covers more than it says. */
+#define LEAF_ATTRIBUTES (DESC_PERMISSIONS | DESC_INDEX | DESC_INNER_SHAREABLE | DESC_NOT_GLOBAL)
+
+static inline bool leaf_bits_known(uint64_t descriptor, unsigned int level)
 {
-	uint64_t optional = DESC_PERMISSIONS | DESC_INDEX | DESC_INNER_SHAREABLE | DESC_NOT_GLOBAL |
-			    align_down(DESC_ADDRESS, level_size(level));
+	uint64_t optional = LEAF_ATTRIBUTES | align_down(DESC_ADDRESS, level_size(level));
 
 	return level >= BLOCK_LEVEL &&
 	       (descriptor & ~optional) == (level == PAGE_LEVEL ? DESC_LINK : DESC_VALID);
@@ -30,7 +31,7 @@ static inline bool leaf_is_cached(uint64_t descriptor)
 }
 
 /* Judges a leaf that is not kernel text, whatever it maps, for a table of this type. */
-static ALWAYS_INLINE enum keel_status leaf_check_bits(uint64_t descriptor, uint32_t table)
+static inline enum keel_status leaf_check_bits(uint64_t descriptor, uint32_t table)
 {
 	if (!leaf_bits_known(descriptor, table & FRAME_LEVEL))
 		return KEEL_UNKNOWN_BITS;
@@ -44,6 +45,14 @@ static ALWAYS_INLINE enum keel_status leaf_check_bits(uint64_t descriptor, uint3
 	if (!(descriptor & DESC_KERNEL_NO_EXEC))
 		return KEEL_USER_CODE;
 	return descriptor & DESC_NOT_GLOBAL ? KEEL_OK : KEEL_GLOBAL_USER_ENTRY;
+}
+
+/* Whether leaf_check_bits() accepts this in a user table at the last level, in one comparison. */
+static inline bool is_plain_user_page(uint64_t descriptor)
+{
+	uint64_t required = DESC_LINK | DESC_KERNEL_NO_EXEC | DESC_NOT_GLOBAL;
+
+	return (descriptor & (required | ~(LEAF_ATTRIBUTES | DESC_ADDRESS))) == required;
 }
 
 #endif

@@ -51,16 +51,31 @@ static inline bool frame_is_table(uint32_t state)
 	return (state & FRAME_TABLE) == FRAME_TABLE;
 }
 
-/* NULL outside the span of RAM. */
-static inline uint32_t *frame_word(phys_t address)
-{
-	uint64_t index = (address >> PAGE_SHIFT) - monitor.first_frame;
+/* A copy that a loop can keep in registers. */
+struct frame_table {
+	uint32_t *words;
+	uint64_t first;
+	uint64_t count;
+};
 
-	if (index >= monitor.frame_count)
-		return NULL;
+static inline struct frame_table frame_table(void)
+{
 	if (!monitor.frames)
 		__builtin_unreachable();
-	return &monitor.frames[index];
+	return (struct frame_table){monitor.frames, monitor.first_frame, monitor.frame_count};
+}
+
+/* NULL outside the span of RAM. */
+static inline uint32_t *frame_word_in(struct frame_table frames, phys_t address)
+{
+	uint64_t index = (address >> PAGE_SHIFT) - frames.first;
+
+	return index < frames.count ? &frames.words[index] : NULL;
+}
+
+static inline uint32_t *frame_word(phys_t address)
+{
+	return frame_word_in(frame_table(), address);
 }
 
 /* For any address at all. The answer is stable only while the caller holds a use or a lock. */
@@ -87,29 +102,16 @@ static inline void frame_unlock(uint32_t *word, uint32_t state)
 }
 
 /* Counts one more mapping. False if the frame is not data, or the count is full. */
-static ALWAYS_INLINE bool frame_get(phys_t frame)
+static ALWAYS_INLINE bool frame_get(uint32_t *word)
 {
-	uint32_t *word = frame_word(frame);
-
-	if (!word)
-		return false;
-	for (;;) {
-		uint32_t count = LOAD(word);
-
-		if (count >= FRAME_TYPED - 1)
-			return false;
-		if (LIKELY(swap_if(word, count, count + 1)))
-			return true;
-	}
+	return word && increment_below(word, FRAME_TYPED - 1);
 }
 
 /* The release keeps the entry's removal ahead of any retyping that the lower count allows. */
-static ALWAYS_INLINE void frame_put(phys_t frame)
+static ALWAYS_INLINE void frame_put(uint32_t *word)
 {
-	uint32_t *word = frame_word(frame);
-
-	if (word && frame_is_data(LOAD(word)))
-		__atomic_fetch_sub(word, 1, __ATOMIC_RELEASE);
+	if (word)
+		decrement_below(word, FRAME_TYPED);
 }
 
 /* The status that names the rule which protects a frame in this state, or KEEL_OK. */

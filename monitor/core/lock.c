@@ -133,12 +133,12 @@ static uint64_t adopt_leaf(const struct walk *walk)
 	} else if (!linear) {
 		/* Nothing else can have mapped these yet, so no count is full. */
 		for (phys_t frame = frames.start; frame < frames.end; frame += PAGE_SIZE)
-			frame_get(frame);
+			frame_get(frame_word(frame));
 	}
 	return image ? size : 0;
 }
 
-COLD struct reply lock_kernel(struct cpu *cpu)
+NOINLINE struct reply lock_kernel(struct cpu *cpu)
 {
 	const struct kernel *kernel = &monitor.kernel;
 	uint64_t image_mapped = 0;

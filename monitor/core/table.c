@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
- * Updates to translation tables after the lock. Every one goes through update(), with that table
- * locked and nothing else. A table is bound to a level and a half, never to an address.
+ * Updates to translation tables after the lock. Each is judged with that table locked and
+ * nothing else. A table is bound to a level and a half, never to an address.
  */
 #include "table.h"
 
 #include "entry.h"
 #include "log.h"
 
-#define USER_PAGES FRAME_USER_TABLE(PAGE_LEVEL)
+#define USER_PAGES (FRAME_USER_TABLE(PAGE_LEVEL) | FRAME_LINKED)
 
 enum keel_status table_link(phys_t table, uint32_t type)
 {
@@ -32,7 +32,7 @@ void table_unlink(phys_t table)
 }
 
 /* May this leaf, in this table, map a frame whose mappings are not counted? */
-static NOINLINE enum keel_status check_uncounted(phys_t frame, uint64_t leaf, uint32_t table)
+static enum keel_status check_uncounted(phys_t frame, uint64_t leaf, uint32_t table)
 {
 	uint32_t state = frame_state(frame);
 	enum keel_status status = frame_protection(state);
@@ -47,23 +47,23 @@ static NOINLINE enum keel_status check_uncounted(phys_t frame, uint64_t leaf, ui
 	return (leaf & DESC_READ_ONLY) && leaf_is_cached(leaf) ? KEEL_OK : KEEL_CODE_ACCESS;
 }
 
-static ALWAYS_INLINE uint64_t leaf_size(uint32_t table)
+static uint64_t leaf_size(uint32_t table)
 {
 	return level_size(table & FRAME_LEVEL);
 }
 
-static ALWAYS_INLINE void put_frames(phys_t first, uint64_t size)
+static void put_frames(phys_t first, uint64_t size)
 {
 	for (uint64_t offset = 0; offset < size; offset += PAGE_SIZE)
-		frame_put(first + offset);
+		frame_put(frame_word(first + offset));
 }
 
-static ALWAYS_INLINE enum keel_status get_frames(uint64_t leaf, uint32_t table)
+static enum keel_status get_frames(uint64_t leaf, uint32_t table)
 {
 	phys_t first = desc_address(leaf);
 
 	for (uint64_t offset = 0; offset < leaf_size(table); offset += PAGE_SIZE) {
-		if (LIKELY(frame_get(first + offset)))
+		if (LIKELY(frame_get(frame_word(first + offset))))
 			continue;
 
 		enum keel_status status = check_uncounted(first + offset, leaf, table);
@@ -77,7 +77,7 @@ static ALWAYS_INLINE enum keel_status get_frames(uint64_t leaf, uint32_t table)
 }
 
 /* For a live leaf with new permissions: its data frames are counted, so they stay data. */
-static ALWAYS_INLINE enum keel_status recheck_frames(uint64_t leaf, uint32_t table)
+static enum keel_status recheck_frames(uint64_t leaf, uint32_t table)
 {
 	for (uint64_t offset = 0; offset < leaf_size(table); offset += PAGE_SIZE) {
 		phys_t frame = desc_address(leaf) + offset;
@@ -98,14 +98,14 @@ static ALWAYS_INLINE enum keel_status recheck_frames(uint64_t leaf, uint32_t tab
  * The kernel's links stay for good, and so do its leaves for the image, which the lock made sure
  * cover no data. Together they keep every protected address where it is.
  */
-static ALWAYS_INLINE bool is_pinned(uint64_t live, uint32_t table)
+static bool is_pinned(uint64_t live, uint32_t table)
 {
 	return (table & FRAME_KERNEL_HALF) &&
 	       (desc_is_link(live, table & FRAME_LEVEL) ||
 		frame_protection(frame_state(desc_address(live))) != KEEL_OK);
 }
 
-static ALWAYS_INLINE enum keel_status make(uint64_t descriptor, uint32_t table)
+static enum keel_status make(uint64_t descriptor, uint32_t table)
 {
 	if (desc_is_link(descriptor, table & FRAME_LEVEL)) {
 		if (!link_bits_known(descriptor))
@@ -119,7 +119,7 @@ static ALWAYS_INLINE enum keel_status make(uint64_t descriptor, uint32_t table)
 	return status == KEEL_OK ? get_frames(descriptor, table) : status;
 }
 
-static ALWAYS_INLINE enum keel_status change(uint64_t live, uint64_t descriptor, uint32_t table)
+static enum keel_status change(uint64_t live, uint64_t descriptor, uint32_t table)
 {
 	if (desc_is_link(live, table & FRAME_LEVEL))
 		return descriptor == live ? KEEL_OK : KEEL_LIVE_ENTRY;
@@ -131,7 +131,7 @@ static ALWAYS_INLINE enum keel_status change(uint64_t live, uint64_t descriptor,
 	return status == KEEL_OK ? recheck_frames(descriptor, table) : status;
 }
 
-static ALWAYS_INLINE void release(uint64_t removed, uint32_t table)
+static void release(uint64_t removed, uint32_t table)
 {
 	if (desc_is_link(removed, table & FRAME_LEVEL))
 		table_unlink(desc_address(removed));
@@ -140,7 +140,7 @@ static ALWAYS_INLINE void release(uint64_t removed, uint32_t table)
 }
 
 /* An invalid descriptor may hold anything: Linux keeps swap entries there. */
-static ALWAYS_INLINE enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t table)
+static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t table)
 {
 	uint64_t old = LOAD(slot);
 	enum keel_status status = KEEL_OK;
@@ -164,114 +164,161 @@ static ALWAYS_INLINE enum keel_status update(uint64_t *slot, uint64_t descriptor
 	return status;
 }
 
-static NOINLINE enum keel_status update_any(uint64_t *slot, uint64_t descriptor, uint32_t table)
+/*
+ * The common case of update(), for loops that call nothing: a page of plain data in a user table.
+ * False, with nothing changed, leaves the entry to update().
+ */
+static ALWAYS_INLINE bool update_user_page(struct frame_table frames, uint64_t *slot,
+					   uint64_t descriptor)
 {
-	return update(slot, descriptor, table);
+	uint64_t old = LOAD(slot);
+
+	if (!is_plain_user_page(descriptor)) {
+		if (descriptor & DESC_VALID)
+			return false;
+		STORE(slot, descriptor);
+		if (old & DESC_VALID)
+			frame_put(frame_word_in(frames, desc_address(old)));
+		return true;
+	}
+
+	uint32_t *word = frame_word_in(frames, desc_address(descriptor));
+
+	if (LIKELY(!(old & DESC_VALID))) {
+		if (!frame_get(word))
+			return false;
+	} else if (((old ^ descriptor) & ~DESC_PERMISSIONS) || !word ||
+		   !frame_is_data(LOAD(word))) {
+		return false;
+	}
+	STORE(slot, descriptor);
+	return true;
 }
 
-/* The same check either way: with a constant type the compiler drops the cases that can't be. */
-static ALWAYS_INLINE enum keel_status apply(uint64_t *slot, uint64_t descriptor, uint32_t table)
+/* Never waits: a table that is busy, or is anything else, is left to the full path. */
+static ALWAYS_INLINE bool try_lock_user_pages(uint32_t *word)
 {
-	if (LIKELY((table & ~FRAME_LINKED) == USER_PAGES))
-		return update(slot, descriptor, USER_PAGES);
-	return update_any(slot, descriptor, table);
+	return word && swap_if(word, USER_PAGES, USER_PAGES | FRAME_BUSY);
 }
 
-static ALWAYS_INLINE uint32_t lock_table(uint32_t *word)
+static ALWAYS_INLINE phys_t listed_slot(phys_t table, const struct keel_update *item)
 {
-	return frame_lock(word, FRAME_TABLE, FRAME_TABLE);
+	/* Another CPU can rewrite the list, so each word is read once for each attempt. */
+	return table + (LOAD(&item->offset) & (PAGE_SIZE - sizeof(uint64_t)));
 }
 
-static COLD struct reply refuse_table(struct cpu *cpu, phys_t address)
+/*
+ * The full path for a batch, from entry `done` on. Without a list it clears consecutive slots.
+ * A refusal reports how many entries came before it.
+ */
+static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struct keel_update *list,
+				    uint64_t count, uint64_t done)
 {
-	return refuse(cpu, KEEL_NOT_A_TABLE, address, 0, 0);
+	uint32_t *word = frame_word(address);
+	uint32_t table = frame_lock(word, FRAME_TABLE, FRAME_TABLE);
+	struct reply reply = reply_ok(0);
+
+	if (table == FRAME_BUSY) {
+		reply = refuse(cpu, KEEL_NOT_A_TABLE, address, 0, 0);
+		return (struct reply){reply.status, (uintptr_t)done};
+	}
+	for (; done < count; done++) {
+		phys_t slot = list ? listed_slot(address, &list[done])
+				   : address + done * sizeof(uint64_t);
+		uint64_t descriptor = list ? LOAD(&list[done].descriptor) : 0;
+		uint64_t *entry = arch_memory(slot);
+		enum keel_status status = update(entry, descriptor, table);
+
+		if (status != KEEL_OK) {
+			reply = refuse(cpu, status, slot, LOAD(entry), descriptor);
+			break;
+		}
+	}
+	frame_unlock(word, table);
+	return (struct reply){reply.status, (uintptr_t)done};
 }
 
-/* Unlocks the table, and reports how many entries were done before this one. */
-static COLD struct reply refuse_entry(struct cpu *cpu, enum keel_status status, phys_t slot,
-				      uint64_t descriptor, uint64_t done)
+static NOINLINE struct reply set_any_entry(struct cpu *cpu, phys_t slot, uint64_t descriptor)
 {
-	uint64_t old = LOAD((uint64_t *)arch_memory(slot));
 	uint32_t *word = frame_word(slot);
+	uint32_t table = frame_lock(word, FRAME_TABLE, FRAME_TABLE);
 
-	frame_unlock(word, LOAD(word) & ~FRAME_BUSY);
+	if (table == FRAME_BUSY)
+		return refuse(cpu, KEEL_NOT_A_TABLE, slot, 0, 0);
 
-	struct reply reply = refuse(cpu, status, slot, old, descriptor);
+	uint64_t *entry = arch_memory(slot);
+	uint64_t old = LOAD(entry);
+	enum keel_status status = update(entry, descriptor, table);
 
-	reply.value = (uintptr_t)done;
-	return reply;
+	frame_unlock(word, table);
+	return status == KEEL_OK ? reply_ok(0) : refuse(cpu, status, slot, old, descriptor);
 }
 
 NOINLINE struct reply table_set_entry(struct cpu *cpu, phys_t slot, uint64_t descriptor)
 {
+	struct frame_table frames = frame_table();
+	uint32_t *word = frame_word_in(frames, slot);
+
 	if (slot % sizeof(uint64_t))
 		return refuse(cpu, KEEL_BAD_ARGUMENT, slot, 0, descriptor);
+	if (LIKELY(try_lock_user_pages(word))) {
+		bool done = update_user_page(frames, arch_memory(slot), descriptor);
 
-	uint32_t *word = frame_word(slot);
-	uint32_t table = lock_table(word);
-
-	if (table == FRAME_BUSY)
-		return refuse_table(cpu, slot);
-
-	enum keel_status status = apply(arch_memory(slot), descriptor, table);
-
-	if (status != KEEL_OK)
-		return refuse_entry(cpu, status, slot, descriptor, 0);
-	frame_unlock(word, table);
-	return reply_ok(0);
+		frame_unlock(word, USER_PAGES);
+		if (LIKELY(done))
+			return reply_ok(0);
+	}
+	return set_any_entry(cpu, slot, descriptor);
 }
 
 /* Data can join the pool while it is read, which is harmless; it never becomes unreadable. */
-static bool list_is_readable(phys_t list)
+static ALWAYS_INLINE bool list_is_readable(struct frame_table frames, phys_t list)
 {
-	const uint32_t *first = frame_word(list);
+	const uint32_t *first = frame_word_in(frames, list);
 
 	_Static_assert(KEEL_LIST_SIZE == 2 * PAGE_SIZE, "a list is two frames");
-	return list % KEEL_LIST_SIZE == 0 && first && frame_word(list + PAGE_SIZE) &&
+	return list % KEEL_LIST_SIZE == 0 && first && frame_word_in(frames, list + PAGE_SIZE) &&
 	       frame_is_data(LOAD(first) | LOAD(first + 1));
 }
 
 NOINLINE struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t list, uint64_t count)
 {
-	if (base % PAGE_SIZE || count > KEEL_UPDATES_MAX || !list_is_readable(list))
+	struct frame_table frames = frame_table();
+	uint32_t *word = frame_word_in(frames, base);
+
+	if (base % PAGE_SIZE || count > KEEL_UPDATES_MAX || !list_is_readable(frames, list))
 		return refuse(cpu, KEEL_BAD_ARGUMENT, base, list, count);
 
-	const struct keel_update *updates = arch_memory(list);
-	uint32_t *word = frame_word(base);
-	uint32_t table = lock_table(word);
+	const struct keel_update *first = arch_memory(list);
+	const struct keel_update *next = first;
 
-	if (table == FRAME_BUSY)
-		return refuse_table(cpu, base);
-	for (uint64_t i = 0; i < count; i++) {
-		/* Another CPU can rewrite the list, so each word is read once. */
-		phys_t slot = base + (LOAD(&updates[i].offset) & (PAGE_SIZE - sizeof(uint64_t)));
-		uint64_t descriptor = LOAD(&updates[i].descriptor);
-		enum keel_status status = apply(arch_memory(slot), descriptor, table);
-
-		if (status != KEEL_OK)
-			return refuse_entry(cpu, status, slot, descriptor, i);
+	if (LIKELY(try_lock_user_pages(word))) {
+		while (next != first + count &&
+		       LIKELY(update_user_page(frames, arch_memory(listed_slot(base, next)),
+					       LOAD(&next->descriptor))))
+			next++;
+		frame_unlock(word, USER_PAGES);
+		if (LIKELY(next == first + count))
+			return reply_ok((uintptr_t)count);
 	}
-	frame_unlock(word, table);
-	return reply_ok((uintptr_t)count);
+	return finish(cpu, base, first, count, (uint64_t)(next - first));
 }
 
 NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_t count)
 {
+	struct frame_table frames = frame_table();
+	uint32_t *word = frame_word_in(frames, first);
+
 	if (first % sizeof(uint64_t) || count > TABLE_SLOTS - first % PAGE_SIZE / sizeof(uint64_t))
 		return refuse(cpu, KEEL_BAD_ARGUMENT, first, 0, count);
+	if (!try_lock_user_pages(word))
+		return finish(cpu, first, NULL, count, 0);
 
-	uint32_t *word = frame_word(first);
-	uint32_t table = lock_table(word);
+	uint64_t *slots = arch_memory(first);
 
-	if (table == FRAME_BUSY)
-		return refuse_table(cpu, first);
-	for (uint64_t i = 0; i < count; i++) {
-		phys_t slot = first + i * sizeof(uint64_t);
-		enum keel_status status = apply(arch_memory(slot), 0, table);
-
-		if (status != KEEL_OK)
-			return refuse_entry(cpu, status, slot, 0, i);
-	}
-	frame_unlock(word, table);
+#pragma GCC unroll 4
+	for (uint64_t i = 0; i < count; i++)
+		update_user_page(frames, &slots[i], 0); /* clearing a user page cannot fail */
+	frame_unlock(word, USER_PAGES);
 	return reply_ok((uintptr_t)count);
 }

@@ -18,7 +18,9 @@
 #define SUSPECT_MASK 0xfea00000U
 #define SUSPECT 0xd4000000U
 
-uint32_t scan_classify(uint32_t instruction)
+#define GROUP 32
+
+__attribute__((noinline)) uint32_t scan_classify(uint32_t instruction)
 {
 	uint32_t crn = instruction >> 12 & 0xf;
 	uint32_t crm = instruction >> 8 & 0xf;
@@ -46,13 +48,26 @@ uint32_t scan_classify(uint32_t instruction)
 	return INSTRUCTION_HARMLESS;
 }
 
-size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
+static bool is_forbidden(uint32_t instruction, uint32_t forbidden)
 {
-#pragma GCC unroll 16
-	for (size_t i = 0; i < count; i++) {
-		if (__builtin_expect((text[i] & SUSPECT_MASK) == SUSPECT, 0) &&
-		    (scan_classify(text[i]) & forbidden))
-			return i;
+	return __builtin_expect((instruction & SUSPECT_MASK) == SUSPECT, 0) &&
+	       (scan_classify(instruction) & forbidden);
+}
+
+/* A million instructions lie on the way to every boot, so this takes them a group at a time. */
+__attribute__((hot, noinline)) size_t scan_find(const uint32_t *text, size_t count,
+						uint32_t forbidden)
+{
+	size_t next = 0;
+
+	for (; count - next >= GROUP; next += GROUP) {
+#pragma GCC unroll 32
+		for (size_t i = 0; i < GROUP; i++) {
+			if (is_forbidden(text[next + i], forbidden))
+				return next + i;
+		}
 	}
-	return count;
+	while (next < count && !is_forbidden(text[next], forbidden))
+		next++;
+	return next;
 }
