@@ -15,6 +15,8 @@ from keel.paths import SOURCE_ROOT
 
 LAYER = "layer.cpio"
 GUEST_SOURCES = SOURCE_ROOT / "userspace" / "guest"
+SETUP_SOURCES = SOURCE_ROOT / "userspace" / "setup"
+POLICY_SOURCES = SOURCE_ROOT / "userspace" / "policy"
 KEELCTL_SOURCES = SOURCE_ROOT / "userspace" / "keelctl"
 MONITOR_INCLUDE = SOURCE_ROOT / "monitor" / "include"
 CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror")
@@ -25,6 +27,14 @@ _LIBRARIES = "/lib/aarch64-linux-gnu"
 _PROGRAMS = ("bin/busybox", "bin/bash", "usr/bin/sqlite3", "usr/bin/stress-ng")
 # Nothing here links these, but glibc loads the first, and programs that users add need the rest.
 _OTHER_LIBRARIES = ("libgcc_s.so.1", "libpthread.so.0", "libdl.so.2", "librt.so.1")
+_SELINUX_PROGRAMS = (
+    *("bin/ls", "usr/bin/id", "usr/bin/chcon", "usr/bin/runcon"),
+    *("usr/sbin/getenforce", "usr/sbin/setenforce", "usr/sbin/getsebool", "usr/sbin/matchpathcon"),
+)
+_FOLDERS = (
+    *("/proc", "/sys", "/root", "/run", "/tmp", "/mnt", "/usr/sbin"),
+    *("/var/log", "/var/lib/optee-client", "/data/app", "/data/data"),
+)
 _PYTHON = "python3.11"
 # Large, of no use without a network or a developer, or in need of libraries that are left out.
 _PYTHON_LEFT_OUT = (
@@ -37,7 +47,8 @@ _OPTEE_HOME = "/opt/optee"
 
 
 def base_layers() -> list[Path]:
-    return [_debian_layer(), _supplicant_layer(), _keel_layer()]
+    selinux = programs_layer("selinux", _SELINUX_PROGRAMS)
+    return [_debian_layer(), selinux, _supplicant_layer(), _keel_layer()]
 
 
 def _debian_layer() -> Path:
@@ -81,6 +92,24 @@ def _python_library(root: Path, scratch: Path) -> Path:
     return stdlib
 
 
+def programs_layer(part: str, programs: Sequence[str]) -> Path:
+    """Programs from a part of pins.toml, with the libraries of that part that they load."""
+    packages = debian.unpacked(part)
+    root = packages / "root"
+
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        for program in programs:
+            archive.add_path(program, root / program)
+        needed = _needed(root / program for program in programs)
+        _add_libraries(archive, _LIBRARIES, [root], needed, present=("libc.so.6", _LOADER))
+        archive.write(build.out / LAYER)
+        build.manifest["packages"] = debian.packages(packages)
+
+    inputs: list[cache.Input] = [packages / cache.MANIFEST, _RECIPE, *programs]
+    return cache.entry(f"layer-{part}", inputs, make, title=f"packing {part}") / LAYER
+
+
 def _supplicant_layer() -> Path:
     return _optee_layer("tee-supplicant", "usr/sbin/tee-supplicant", ["optee-client"], {})
 
@@ -117,10 +146,16 @@ def _needed(binaries: Iterable[Path]) -> list[str]:
     return re.findall(r"\(NEEDED\).*\[(.+)\]", listing)
 
 
-def _add_libraries(archive: Archive, place: str, roots: Sequence[Path], names: list[str]) -> None:
+def _add_libraries(
+    archive: Archive,
+    place: str,
+    roots: Sequence[Path],
+    names: list[str],
+    present: Sequence[str] = (),
+) -> None:
     """Add the named libraries and all that they load."""
     folders = [root / f"{prefix}{_LIBRARIES}" for root in roots for prefix in (".", "usr")]
-    added = set()
+    added = set(present)
     while names:
         name = names.pop()
         if name in added:
@@ -137,17 +172,29 @@ def _add_libraries(archive: Archive, place: str, roots: Sequence[Path], names: l
 
 
 def _keel_layer() -> Path:
+    file_contexts = POLICY_SOURCES / "file_contexts"
+
     def make(build: cache.Build) -> None:
         archive = Archive()
-        programs = {"/sbin/keel-relay": GUEST_SOURCES, "/usr/bin/keelctl": KEELCTL_SOURCES}
+        programs = {
+            "/init": SETUP_SOURCES,
+            "/sbin/keel-relay": GUEST_SOURCES,
+            "/usr/bin/keelctl": KEELCTL_SOURCES,
+        }
         for destination, folder in programs.items():
             if sources := sorted(folder.glob("*.c")):
                 binary = build.scratch / folder.name
                 build.run([toolchain.CC, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
                 archive.add_path(destination, binary)
-        for destination, script in {"/init": "init", "/usr/bin/tour": "tour"}.items():
-            archive.add_bytes(destination, (GUEST_SOURCES / script).read_bytes(), 0o755)
-        for folder_name in ("/proc", "/sys", "/root", "/run", "/tmp", "/mnt", "/var", "/usr/sbin"):
+        for script in map(Path, ("/sbin/init", "/usr/sbin/logd", "/usr/bin/tour")):
+            archive.add_bytes(str(script), (GUEST_SOURCES / script.name).read_bytes(), 0o755)
+        archive.add_path("/etc/keel/file_contexts", file_contexts)
+        # libselinux takes SELinux for disabled without the first, and finds the second through it.
+        archive.add_bytes("/etc/selinux/config", b"SELINUXTYPE=keel\n")
+        archive.add_symlink(
+            "/etc/selinux/keel/contexts/files/file_contexts", "/etc/keel/file_contexts"
+        )
+        for folder_name in _FOLDERS:
             archive.add_directory(folder_name)
         archive.add_character_device("/dev/console", 5, 1)
         archive.add_bytes(
@@ -159,6 +206,12 @@ def _keel_layer() -> Path:
         build.manifest["compiler"] = toolchain.version()
 
     folders = [path for path in (GUEST_SOURCES, KEELCTL_SOURCES, MONITOR_INCLUDE) if path.exists()]
-    inputs: list[cache.Input] = [_RECIPE, toolchain.version(), *folders]
+    inputs: list[cache.Input] = [
+        _RECIPE,
+        toolchain.version(),
+        SETUP_SOURCES,
+        file_contexts,
+        *folders,
+    ]
     title = "building the guest's init and keelctl"
     return cache.entry("layer-keel", inputs, make, title=title) / LAYER

@@ -22,6 +22,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "domain.h"
 #include "frame.h"
 
 enum {
@@ -73,6 +74,8 @@ static _Noreturn void execute(char **arguments)
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (policy_is_loaded())
+		enter_domain("u:r:shell:s0");
 	execvp(arguments[0], arguments);
 	err(errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "%s", arguments[0]);
 }
