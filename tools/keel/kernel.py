@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The four kernels, built from one tree: stock or Keel's, each with or without the test code."""
+"""The four kernels, built from one source: stock or Keel's, each with or without the test code."""
 
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from keel import cache, debian, hooks, toolchain
@@ -13,7 +13,6 @@ from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
 COMMON_CONFIG = SOURCE_ROOT / "kernel-hooks" / "config" / "common.config"
-_TREE_LOCK = "kernel-tree"
 _MAKE_VARIABLES = (
     "ARCH=arm64",
     f"CROSS_COMPILE={toolchain.CROSS_COMPILE}",
@@ -139,17 +138,12 @@ def build_kernel(variant: Variant) -> Kernel:
 def workspace(variant: Variant, build: cache.Build) -> Iterator[Workspace]:
     """Bring a variant's O= directory up to date and hold it, to build a module or tests there."""
     source = _source_entry()
-    with cache.lock(_TREE_LOCK):
-        home = cache.directory("work", source.name)
-        space = Workspace(home / "linux", home / variant.name)
+    with cache.lock(f"tree-{variant.name}"):
+        home = cache.directory("work", source.name, variant.name)
+        space = Workspace(home / "linux", home / "objects")
         if not space.tree.exists():
-            _copy(build, source / "linux", space.tree, "--link")
+            _link_tree(build, source / "linux", space.tree)
         hooks.install(space.tree)
-
-        # Test and release kernels differ in a few objects, so one is a quick start for the other.
-        sibling = home / replace(variant, testing=not variant.testing).name
-        if sibling.exists() and not space.objects.exists():
-            _copy(build, sibling, space.objects)
 
         requested = build.scratch / "requested.config"
         requested.write_text(variant.config())
@@ -159,8 +153,8 @@ def workspace(variant: Variant, build: cache.Build) -> Iterator[Workspace]:
         yield space
 
 
-def _copy(build: cache.Build, source: Path, destination: Path, *flags: str) -> None:
-    """Copy a tree with its times, so that it appears whole or not at all."""
+def _link_tree(build: cache.Build, source: Path, destination: Path) -> None:
+    """Copy a tree as hard links, so that it appears whole or not at all."""
     partial = build.scratch / "copy"
-    build.run(["cp", "--archive", *flags, source, partial])
+    build.run(["cp", "--archive", "--link", source, partial])
     partial.rename(destination)
