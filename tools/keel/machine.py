@@ -19,7 +19,7 @@ U_BOOT_FAILED = "U-Boot could not start the image"
 
 # A panic resets the machine, which ends QEMU.
 _KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1"
-_REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01", "-seed", "1")
+_REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01")
 _U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
 _XEN_OVERHEAD = 512 * MIB
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
@@ -108,7 +108,7 @@ class _Boot:
             *("-smp", str(options.cpus), "-m", str(ram_size // MIB)),
         ]
         if options.icount:
-            self.hardware += _REPEATABLE
+            self.hardware += [*_REPEATABLE, "-seed", str(options.seed)]
         if self.chain:
             self._add_firmware()
 

@@ -29,6 +29,7 @@ class BootOptions:
     entry: str | None = None  # "el2" or "el1"; by default what the other options imply
     under: str | None = None  # "xen"
     icount: bool = False
+    seed: int = 1  # of the guest's randomness, with icount
     gdb: bool = False  # start paused, with no time limit
     timeout: float = DEFAULT_TIMEOUT  # seconds from power-on to the command's end; 0 for none
     kernel: Path | None = None  # an Image to boot in place of the one that Keel builds

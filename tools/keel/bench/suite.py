@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a suite is, and what measuring it gives."""
+
+import importlib
+import pkgutil
+import statistics
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from keel import status
+from keel.bench import suites
+from keel.errors import KeelError
+from keel.options import BootOptions
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    budget: Mapping[str, float] = field(default_factory=dict)  # percent over stock, by mode
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Everything is per operation. A count that was not taken is None."""
+
+    samples: tuple[float, ...]  # instructions
+    entries: float | None = None
+    monitor_invalidations: float | None = None
+    kernel_invalidations: float | None = None
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.samples)
+
+    @property
+    def spread(self) -> float:
+        """From the least sample to the greatest, in percent of the median."""
+        return 100 * (max(self.samples) - min(self.samples)) / self.median
+
+
+def across_boots(boots: Sequence[Measurement]) -> Measurement:
+    """One sample for each boot: that boot's median."""
+
+    def median(counts: Iterable[float | None]) -> float | None:
+        taken = [count for count in counts if count is not None]
+        return statistics.median(taken) if taken else None
+
+    return Measurement(
+        tuple(boot.median for boot in boots),
+        median(boot.entries for boot in boots),
+        median(boot.monitor_invalidations for boot in boots),
+        median(boot.kernel_invalidations for boot in boots),
+    )
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to measure in one mode, with one seed."""
+
+    options: BootOptions  # one CPU, counting instructions
+    rows: Sequence[str]
+    samples: int  # of each row
+    count_kernel_invalidations: bool
+
+
+@dataclass(frozen=True)
+class Suite:
+    summary: str
+    rows: Sequence[Row]
+    measure: Callable[[Request], Mapping[str, Measurement]]  # omits what the mode cannot do
+
+
+def all_suites() -> dict[str, Suite]:
+    return {
+        module.name: importlib.import_module(f"{suites.__name__}.{module.name}").SUITE
+        for module in pkgutil.iter_modules(suites.__path__)
+    }
+
+
+def counting_options(board: str, mode: str, *, aslr: bool, testing: bool) -> BootOptions:
+    return BootOptions(
+        board=board,
+        mode=mode,
+        cpus=1,
+        firmware="none",
+        icount=True,
+        append="quiet" if aslr else "quiet norandmaps",
+        policy=None,
+        test_kernel=testing,
+        test_monitor=testing,
+    )
+
+
+def require_clean_run(output: str, mode: str) -> None:
+    """`output` holds the guest's /proc/keel/status, if it has one."""
+    if faults := status.faults(status.parse(output), mode):
+        raise KeelError(
+            f"the figures for mode {mode} are void: {'; '.join(faults)}",
+            f"run the workload with `keel run --mode {mode}`, then read `keelctl log`",
+        )

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""One module for each suite, holding a `SUITE` of type keel.bench.suite.Suite."""

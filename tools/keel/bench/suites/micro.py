@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The kernel operations that the monitor takes part in, loading a program, and the boot."""
+
+from dataclasses import replace
+
+from keel.bench import boot, workload
+from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.workload import HARNESS, SOURCES
+from keel.programs import Program, build_layer
+
+_PROGRAMS = (
+    Program("/bench/micro", (SOURCES / "micro.c", *HARNESS)),
+    Program("/bench/empty-static", (SOURCES / "empty.c",)),
+    Program("/bench/empty-dynamic", (SOURCES / "empty.c",), flags=()),
+)
+_BOOTS_WHOLE_GUEST = {"boot-init": False, "boot-ready": True}
+
+
+def _measure(request: Request) -> dict[str, Measurement]:
+    operations = replace(request, rows=[r for r in request.rows if r not in _BOOTS_WHOLE_GUEST])
+    results = workload.measure(operations, build_layer("bench-micro", _PROGRAMS), "/bench/micro")
+    for row, whole_guest in _BOOTS_WHOLE_GUEST.items():
+        if row in request.rows:
+            results[row] = boot.measure(request.options, whole_guest=whole_guest)
+    return results
+
+
+SUITE = Suite(
+    "system calls, faults, forks, loading a program and the boot",
+    (
+        Row("syscall", "system call", {"el2": 1, "el1": 1}),
+        Row("pipe", "pipe round trip", {"el2": 3, "el1": 4}),
+        Row("fault", "anonymous page fault", {"el2": 8, "el1": 11}),
+        Row("fork", "fork, exit", {"el2": 10, "el1": 12}),
+        Row("exec", "fork, exec, exit", {"el2": 7, "el1": 9}),
+        Row("fork-16m", "fork, 16 MiB resident", {"el2": 15, "el1": 15}),
+        Row("mprotect-16m", "mprotect of 16 MiB", {"el2": 15, "el1": 15}),
+        Row("load-dynamic", "load an empty program", {"el2": 9, "el1": 11}),
+        Row("load-shell", "load sh -c true", {"el2": 9, "el1": 11}),
+        Row("load-python", "load python3 -c pass", {"el2": 3, "el1": 3}),
+        Row("boot-init", "boot, kernel alone"),
+        Row("boot-ready", "boot, services ready", {"el2": 3, "el1": 8}),
+    ),
+    _measure,
+)

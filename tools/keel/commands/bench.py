@@ -1,0 +1,121 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""keel bench: what Keel costs, beside the stock kernel and the budgets."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from keel import __version__, cache, monitor, process, toolchain
+from keel.bench.report import STOCK, Report
+from keel.bench.suite import (
+    Measurement,
+    Request,
+    Row,
+    Suite,
+    across_boots,
+    all_suites,
+    counting_options,
+)
+from keel.board import DEFAULT_BOARD
+from keel.cli import Subparsers
+from keel.commands.run import FAILURE_STATUS
+from keel.errors import KeelError
+from keel.kernel import Variant, build_kernel
+from keel.machine import QEMU
+
+MONITOR_MODES = ("el2", "el1")
+MAX_BOOTS = 100
+SAMPLES_PER_BOOT = 3
+
+
+def _boot_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_BOOTS):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MAX_BOOTS}")
+    return int(text)
+
+
+def register(subparsers: Subparsers) -> None:
+    suites = all_suites()
+    parser = subparsers.add_parser(
+        "bench",
+        help="measure what Keel costs, beside the stock kernel",
+        description="Count emulated instructions under release builds of Keel and of the stock "
+        f"kernel. The status is 1 if a row is over its budget, {FAILURE_STATUS} if a run fails.",
+    )
+    summaries = "; ".join(f"{name}: {suite.summary}" for name, suite in suites.items())
+    add = parser.add_argument
+    add(
+        "suite",
+        nargs="?",
+        choices=suites,
+        default="micro",
+        metavar="SUITE",
+        help=f"{summaries} (default: %(default)s)",
+    )
+    add("--board", default=DEFAULT_BOARD, help="default: %(default)s")
+    add("--mode", action="append", choices=MONITOR_MODES, help="may be repeated (default: both)")
+    add("--only", action="append", metavar="ROW", help="measure this row; may be repeated")
+    add("--boots", type=_boot_count, default=3, metavar="N", help="default: %(default)s")
+    add("--aslr", action="store_true", help="randomise address spaces; give more --boots with it")
+    add("--test-builds", action="store_true", help="measure the test builds, not the release")
+    add(
+        "--no-kernel-tlb",
+        action="store_true",
+        help="leave out the boots that count the kernel's own TLB invalidations",
+    )
+    add("--json", action="store_true", help="print the report as JSON")
+    parser.set_defaults(handler=_bench, error_status=FAILURE_STATUS)
+
+
+def _chosen_rows(suite: Suite, wanted: Sequence[str] | None) -> list[Row]:
+    names = [row.name for row in suite.rows]
+    for name in wanted or ():
+        if name not in names:
+            raise KeelError(f"the suite has no row {name!r}", f"use one of {', '.join(names)}")
+    return [row for row in suite.rows if row.name in (wanted or names)]
+
+
+def _versions(modes: Sequence[str], testing: bool) -> dict[str, object]:
+    builds = {}
+    for mode in modes:
+        kernel = cache.manifest(
+            build_kernel(Variant(keel=mode != STOCK, testing=testing)).directory
+        )
+        builds[mode] = {"packages": kernel["packages"], "kernel_sha256": kernel["image_sha256"]}
+        if mode != STOCK:
+            built = cache.manifest(monitor.build(mode, testing=testing))
+            builds[mode]["monitor_sha256"] = built["monitor_sha256"]
+    return {
+        "keel": __version__,
+        "qemu": process.output([QEMU, "--version"]).splitlines()[0],
+        "compiler": toolchain.version(),
+        "builds": builds,
+    }
+
+
+def _measure(
+    suite: Suite, rows: Sequence[str], mode: str, arguments: argparse.Namespace
+) -> dict[str, Measurement]:
+    options = counting_options(
+        arguments.board, mode, aslr=arguments.aslr, testing=arguments.test_builds
+    )
+    boots = []
+    for seed in range(1, arguments.boots + 1):
+        cache.progress(f"measuring mode {mode}, {seed} of {arguments.boots}")
+        count_tlb = seed == 1 and not arguments.no_kernel_tlb
+        request = Request(replace(options, seed=seed), rows, SAMPLES_PER_BOOT, count_tlb)
+        boots.append(suite.measure(request))
+    return {row: across_boots([boot[row] for boot in boots]) for row in boots[0]}
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    suite = all_suites()[arguments.suite]
+    rows = _chosen_rows(suite, arguments.only)
+    names = [row.name for row in rows]
+    modes = [STOCK, *(mode for mode in MONITOR_MODES if mode in (arguments.mode or MONITOR_MODES))]
+    results = {mode: _measure(suite, names, mode, arguments) for mode in modes}
+    method = {key: getattr(arguments, key) for key in ("board", "boots", "aslr", "test_builds")}
+    report = Report(arguments.suite, rows, results, method, _versions(modes, arguments.test_builds))
+    print(json.dumps(report.as_json(), indent=2) if arguments.json else report.as_text())
+    return 1 if report.over_budget() else 0
