@@ -43,8 +43,10 @@ struct module {
 	bool installed;
 	bool linked;
 	uint16_t epoch; /* part of its types' numbers, so those of an earlier tenant are dead */
+	bool names_objects;
 	uint32_t block_hash;
-	uint32_t imports_at, accesses_at, rules_at, transitions_at, names_at;
+	char block[KEEL_MODULE_NAME_MAX + 1];
+	size_t types_at, imports_at, accesses_at, rules_at, transitions_at, names_at;
 	uint16_t roots[KEEL_MODULE_TYPES_MAX];
 	uint8_t templates[KEEL_MODULE_TYPES_MAX];
 	uint16_t first_rule[MODULE_SOURCES + 1];
@@ -122,12 +124,15 @@ void policy_decide_ioctls(const struct policy *policy, const struct context *sou
 
 /*
  * The context of a new object or process, and whether it is valid. `kind` is RULE_TRANSITION,
- * RULE_MEMBER or RULE_CHANGE; `length` is 0 if the object has no name. `result` is no argument.
+ * RULE_MEMBER or RULE_CHANGE; `length` is 0 if the object has no name. `result` is neither input.
  */
 MUST_USE bool policy_new_context(const struct policy *policy, enum rule_kind kind,
 				 const struct context *source, const struct context *target,
 				 uint32_t class, const char *name, size_t length,
 				 struct context *result);
+/* False if a transition's result is the same for every object name. */
+bool policy_name_matters(const struct policy *policy, const struct context *source,
+			 const struct context *target, uint32_t class);
 /* validatetrans. */
 bool policy_may_relabel(const struct policy *policy, const struct context *old,
 			const struct context *new, const struct context *task, uint32_t class);

@@ -34,7 +34,7 @@ struct level {
 	uint64_t categories[IMAGE_CATEGORIES_MAX / 64];
 };
 
-struct mls_range {
+struct level_range {
 	struct level low;
 	struct level high;
 };
@@ -44,7 +44,7 @@ struct context {
 	uint16_t user;
 	uint16_t role;
 	uint32_t type;
-	struct mls_range range;
+	struct level_range range;
 };
 
 struct image_span {
@@ -73,7 +73,7 @@ struct image_symbol {
 struct image_user {
 	uint32_t name;
 	uint32_t roles; /* set */
-	struct mls_range range;
+	struct level_range range;
 };
 
 struct image_role {
@@ -171,6 +171,7 @@ enum rule_kind {
 	RULE_ROLE_TRANSITION,  /* from a role and a type; the result is a role */
 	RULE_RANGE_TRANSITION, /* the result is an index in RANGES */
 	RULE_ROLE_ALLOW,       /* between roles, with class 0 */
+	RULE_HAS_NAMED,	       /* there is a named transition for these types and this class */
 	RULE_NAMED,	       /* and up, one for each object name; the result is a type */
 };
 
@@ -228,7 +229,7 @@ struct image_dormant {
 	X(RULE_BUCKETS, uint32_t)                  \
 	X(RULES, struct image_rule)                \
 	X(IOCTLS, struct image_ioctls)             \
-	X(RANGES, struct mls_range)                \
+	X(RANGES, struct level_range)              \
 	X(INITIAL_SIDS, struct context)            \
 	X(NOTES, char)                             \
 	X(BOOLEANS, struct image_boolean)          \

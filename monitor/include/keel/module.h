@@ -24,6 +24,7 @@
 #define KEEL_MODULE_ATTRIBUTES_MAX 64
 #define KEEL_MODULE_IMPORTS_MAX 512
 #define KEEL_MODULE_ACCESSES_MAX 512
+#define KEEL_MODULE_PERMISSIONS_MAX 1023 /* bytes of one access's list */
 #define KEEL_MODULE_DEPTH_MAX 3 /* bounds from a type to the base policy's, that one included */
 
 /* The only system types that may bound a module's. */
@@ -69,7 +70,7 @@ struct keel_module_type {
 
 struct keel_module_access {
 	uint16_t class_name;
-	uint16_t permissions; /* their names, with one space between; may pass the name limit */
+	uint16_t permissions; /* their names, with one space between */
 };
 
 /* Sorted by source. */
