@@ -173,7 +173,7 @@ static void split(struct cpu *cpu, uint64_t *block_slot, phys_t frame)
 		     FRAME_KERNEL_TABLE(PAGE_LEVEL) | FRAME_LINKED | FRAME_FIXED);
 }
 
-/* Lets the pool grow by single frames when memory is too fragmented to yield a whole block. */
+/* Lets single frames join the pool when no whole block is free, and leave one that is in use. */
 NOINLINE struct reply pool_split_block(struct cpu *cpu, phys_t frame)
 {
 	struct linear_leaves leaves;
@@ -183,7 +183,7 @@ NOINLINE struct reply pool_split_block(struct cpu *cpu, phys_t frame)
 		return refuse(cpu, KEEL_BAD_ARGUMENT, frame, 0, 0);
 	if (!leaves.is_block)
 		status = KEEL_BAD_ARGUMENT;
-	else if (!lock_frames(frame, 1, 0))
+	else if (!lock_frames(frame, 1, 0) && !lock_frames(frame, 1, FRAME_FREE))
 		status = KEEL_FRAME_IN_USE;
 	else
 		split(cpu, leaves.slots, frame);

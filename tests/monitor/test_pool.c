@@ -240,12 +240,36 @@ TEST(split_takes_an_unmapped_frame_of_a_block)
 	boot();
 	OK(set_entry(new_process().table[3], page(LOW_BLOCK, USER_RW)));
 	REFUSED(KEEL_FRAME_IN_USE, split(LOW_BLOCK));
-	REFUSED(KEEL_FRAME_IN_USE, split(POOL + PAGES(99)));
 	REFUSED(KEEL_BAD_ARGUMENT, split(DATA));
 	REFUSED(KEEL_BAD_ARGUMENT, split(HOLE));
 	REFUSED(KEEL_BAD_ARGUMENT, split(HIGH_BLOCK + 8));
 	OK(split(LOW_BLOCK + PAGES(1)));
 	REFUSED(KEEL_BAD_ARGUMENT, split(LOW_BLOCK + PAGES(2)));
+}
+
+TEST(split_of_a_pool_block_lets_its_free_frames_leave)
+{
+	phys_t kept = HIGH_BLOCK, table = HIGH_BLOCK + PAGES(1), rest = HIGH_BLOCK + PAGES(2);
+
+	boot();
+
+	phys_t slot = SLOT(new_process().table[1], 1);
+
+	OK(grow(HIGH_BLOCK, MMU_SLOTS));
+	OK(retype(kept, KEEL_TABLE_USER(3)));
+	OK(retype(table, KEEL_TABLE_USER(2)));
+	OK(set_entry(slot, link_to(table)));
+	OK(set_entry(slot, 0)); /* the TLB keeps the link */
+	REFUSED(KEEL_FRAME_IN_USE, split(table));
+	OK(retype(table, KEEL_TABLE_NONE));
+	OK(split(table));
+	REFUSED(KEEL_FRAME_IN_USE, shrink(kept, 1));
+	REFUSED(KEEL_FRAME_IN_USE, shrink(table, 1));
+	OK(shrink(rest, MMU_SLOTS - 2));
+	for (phys_t frame = HIGH_BLOCK; frame < HIGH_BLOCK + BLOCK; frame += PAGES(1)) {
+		EXPECT_EQ(peek(kernel_slot(LINEAR(frame), 3)),
+			  page(frame, KERNEL_RW | (frame < rest ? MMU_RO : 0)));
+	}
 }
 
 static void expect_block_broken(void)

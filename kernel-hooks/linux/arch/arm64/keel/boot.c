@@ -84,6 +84,7 @@ void keel_lock(void)
 {
 	keel_queues_init();
 	stop_machine(lock_while_stopped, NULL, NULL);
+	keel_pool_watch();
 	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
 		keel_log.mode == KEEL_MODE_EL2 ? "el2" : "el1", num_online_cpus(),
 		(unsigned long)(_etext - _stext) / SZ_1K, boot_frames_used);

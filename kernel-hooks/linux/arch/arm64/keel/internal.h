@@ -21,11 +21,13 @@ extern phys_addr_t keel_device_tree;
 
 /* pool.c: the free lists. */
 void keel_pool_start(struct page *first_unused, unsigned long count);
+void keel_pool_watch(void);
 unsigned long keel_pool_frames(void);
 unsigned long keel_pool_free_frames(void);
 
 /* pool_frames.c: moving frames between the page allocator and the pool. */
 extern atomic_long_t keel_split_blocks;
+bool keel_split_block(struct page *page);
 struct page *keel_take_frames(unsigned long *count);
 bool keel_return_frames(struct page *first, unsigned long count);
 bool keel_can_return(struct page *first, unsigned long count);

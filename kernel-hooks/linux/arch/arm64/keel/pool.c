@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The pool's free lists. A free table keeps its kind, in the monitor and in page->index, so that
- * the usual allocation is a pop from this CPU's cache. Tables are freed from softirqs too.
+ * The pool's free lists. A free table keeps its kind, in the monitor and in its struct page, so
+ * that the usual allocation is a pop from this CPU's cache. Tables are freed from softirqs too.
  */
-#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
 #include <linux/list_sort.h>
+#include <linux/oom.h>
 #include <linux/workqueue.h>
 
 #include <asm/pgalloc.h>
@@ -27,8 +28,22 @@ static unsigned long listed_frames;
 static DEFINE_SPINLOCK(lists_lock);
 static atomic_long_t pool_frames;
 
-static void trim(struct work_struct *work);
-static DECLARE_DELAYED_WORK(trim_work, trim);
+static void trim_periodically(struct work_struct *work);
+static DECLARE_DELAYED_WORK(trim_work, trim_periodically);
+static DEFINE_MUTEX(trim_mutex);
+
+/* The low half of page->index is pt_share_count, which a PMD table's constructor clears. */
+#define KIND_SHIFT 32
+
+static unsigned long kind_of(const struct page *page)
+{
+	return page->index >> KIND_SHIFT;
+}
+
+static void set_kind(struct page *page, unsigned long kind)
+{
+	page->index = kind << KIND_SHIFT;
+}
 
 static struct list_head *list_for(unsigned long kind)
 {
@@ -40,7 +55,7 @@ static void put_on_list(struct page *page)
 	unsigned long flags;
 
 	spin_lock_irqsave(&lists_lock, flags);
-	list_add(&page->lru, list_for(page->index));
+	list_add(&page->lru, list_for(kind_of(page)));
 	listed_frames++;
 	spin_unlock_irqrestore(&lists_lock, flags);
 }
@@ -68,7 +83,7 @@ static struct page *take_from_lists(unsigned long kind)
 static void add_frames(struct page *first, unsigned long count)
 {
 	while (count--) {
-		first[count].index = KEEL_TABLE_NONE;
+		set_kind(&first[count], KEEL_TABLE_NONE);
 		put_on_list(&first[count]);
 	}
 }
@@ -85,10 +100,10 @@ void keel_pool_start(struct page *first_unused, unsigned long count)
 
 static bool retype(struct page *page, unsigned long kind)
 {
-	if (page->index != kind &&
+	if (kind_of(page) != kind &&
 	    WARN_ON_ONCE(keel_call(KEEL_CALL_RETYPE_TABLE, page_to_phys(page), kind, 0).status))
 		return false;
-	page->index = kind;
+	set_kind(page, kind);
 	return true;
 }
 
@@ -102,7 +117,7 @@ static noinline struct page *alloc_table(unsigned long kind)
 		if (!page)
 			return NULL;
 		atomic_long_add(count, &pool_frames);
-		page->index = KEEL_TABLE_NONE;
+		set_kind(page, KEEL_TABLE_NONE);
 		add_frames(page + 1, count - 1);
 		schedule_delayed_work(&trim_work, TRIM_PERIOD);
 	}
@@ -137,7 +152,7 @@ struct page *keel_alloc_kernel_table(unsigned int level)
 
 void keel_free_table(struct page *page)
 {
-	unsigned long level = page->index - KEEL_TABLE_USER(0);
+	unsigned long level = kind_of(page) - KEEL_TABLE_USER(0);
 	struct cache *cache;
 	unsigned long flags;
 
@@ -156,7 +171,7 @@ void keel_free_table(struct page *page)
 	local_irq_restore(flags);
 }
 
-static void empty_caches_of(unsigned int cpu)
+static int empty_caches_of(unsigned int cpu)
 {
 	int level;
 
@@ -166,6 +181,7 @@ static void empty_caches_of(unsigned int cpu)
 		while (cache->count)
 			put_on_list(cache->tables[--cache->count]);
 	}
+	return 0;
 }
 
 static void empty_own_caches(void *unused)
@@ -175,17 +191,9 @@ static void empty_own_caches(void *unused)
 
 static void gather_free_frames(struct list_head *frames)
 {
-	unsigned int cpu;
 	int i;
 
-	cpus_read_lock();
 	on_each_cpu(empty_own_caches, NULL, true);
-	for_each_possible_cpu(cpu) {
-		if (!cpu_online(cpu))
-			empty_caches_of(cpu);
-	}
-	cpus_read_unlock();
-
 	spin_lock_irq(&lists_lock);
 	for (i = 0; i < LISTS; i++)
 		list_splice_init(&lists[i], frames);
@@ -232,26 +240,65 @@ static bool return_run(struct page *first, unsigned long count)
 	return keel_return_frames(first, count);
 }
 
-/* Runs for as long as the pool is larger than it was at the lock. */
-static void trim(struct work_struct *work)
+/* A block that still holds a table can give up its free frames only if one of them splits it. */
+static bool spend_on_split(struct page *first, unsigned long count)
+{
+	return !keel_can_return(first, count) && !PageReserved(first) &&
+	       retype(first, KEEL_TABLE_NONE) && keel_split_block(first);
+}
+
+/* Allocates nothing and waits for no hotplug, since it runs inside failing allocations too. */
+static void trim(bool may_split)
 {
 	LIST_HEAD(frames);
 	unsigned long count;
 
+	mutex_lock(&trim_mutex);
 	gather_free_frames(&frames);
 	list_sort(NULL, &frames, compare_frames);
 	while (!list_empty(&frames)) {
 		struct page *first = take_run(&frames, &count);
 
-		if (return_run(first, count)) {
+		if (may_split && spend_on_split(first, count)) {
+			atomic_long_dec(&pool_frames);
+			first++;
+			count--;
+		}
+		if (count && return_run(first, count)) {
 			atomic_long_sub(count, &pool_frames);
 			continue;
 		}
 		while (count--)
 			put_on_list(&first[count]);
 	}
+	mutex_unlock(&trim_mutex);
+}
+
+/* Runs for as long as the pool is larger than it was at the lock. */
+static void trim_periodically(struct work_struct *work)
+{
+	trim(false);
 	if (keel_pool_frames() > KEEL_BLOCK_FRAMES)
 		schedule_delayed_work(&trim_work, TRIM_PERIOD);
+}
+
+/* No process should be killed for memory that lies free in the pool. */
+static int trim_before_kill(struct notifier_block *block, unsigned long unused, void *freed)
+{
+	unsigned long before = keel_pool_frames();
+
+	trim(true);
+	*(unsigned long *)freed += max_t(long, before - keel_pool_frames(), 0);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block oom_notifier = {.notifier_call = trim_before_kill};
+
+void keel_pool_watch(void)
+{
+	register_oom_notifier(&oom_notifier);
+	WARN_ON(cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "keel/pool:dead", NULL,
+					  empty_caches_of) < 0);
 }
 
 unsigned long keel_pool_frames(void)

@@ -73,7 +73,7 @@ static bool split_while_gathered(struct page *page)
 }
 
 /* True if the page has become the table for its own block, and so is no longer the caller's. */
-static bool try_split(struct page *page)
+bool keel_split_block(struct page *page)
 {
 	bool done = false;
 
@@ -128,7 +128,7 @@ static struct page *alloc_in_split_block(void)
 	int tries = 0;
 
 	while (page && !block_is_split(page)) {
-		if (try_split(page)) {
+		if (keel_split_block(page)) {
 			page = alloc_unaliased(GFP_KERNEL, 0);
 		} else if (++tries < SPLIT_TRIES && !fatal_signal_pending(current)) {
 			msleep(10);
