@@ -22,6 +22,7 @@ _MAKE_VARIABLES = (
     "KBUILD_BUILD_VERSION=1",
 )
 _RESULTS = ("arch/arm64/boot/Image", "vmlinux", "System.map", ".config")
+_TEST_MODULE = Path("arch/arm64/keel/selftest/keel_selftest_module.ko")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Kernel:
     @property
     def config(self) -> Path:
         return self.directory / ".config"
+
+    @property
+    def test_module(self) -> Path:
+        """Only a test kernel has it."""
+        return self.directory / _TEST_MODULE.name
 
 
 @dataclass(frozen=True)
@@ -121,6 +127,8 @@ def build_kernel(variant: Variant) -> Kernel:
         with workspace(variant, build) as space:
             for result in _RESULTS:
                 shutil.copy(space.objects / result, build.out)
+            if variant.testing:
+                shutil.copy(space.objects / _TEST_MODULE, build.out)
         build.manifest.update(
             variant=variant.name,
             compiler=toolchain.version(),

@@ -2,13 +2,14 @@
 """Builds what a boot needs, lays it out in RAM and gives QEMU's command line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keel import bootimage, bootpolicy, debian, devicetree, process, rootfs
-from keel.board import Board, Region, load_board
+from keel.board import Board, Console, Region, load_board
 from keel.errors import KeelError
 from keel.firmware import build_firmware
+from keel.image import find_layout, read_layout
 from keel.initramfs import write_initramfs
 from keel.kernel import Variant, build_kernel
 from keel.layout import MIB, Layout, read_image_header
@@ -22,6 +23,7 @@ _KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1"
 _REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01")
 _U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
 _XEN_OVERHEAD = 512 * MIB
+_XEN_CONSOLE = Console("pl011", 0x2200_0000)  # GUEST_PL011_BASE in Xen's public/arch-arm.h
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
 
 
@@ -33,8 +35,8 @@ class Machine:
     secure_log: Path
 
 
-def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell: bool) -> Machine:
-    """Make a machine that runs `command`. Its own files go in `folder`."""
+def check_options(options: BootOptions) -> Board:
+    """Refuses what cannot boot, before anything is built."""
     board = load_board(options.board)
     if options.firmware == "chain" and options.cpus > board.firmware.max_cpus:
         raise KeelError(
@@ -42,9 +44,14 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
             "give fewer --cpus, or --firmware none",
         )
     if options.kernel:
-        read_image_header(options.kernel)
+        _check_kernel(options.kernel, options.mode)
     process.require(QEMU)
+    return board
 
+
+def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell: bool) -> Machine:
+    """Make a machine that runs `command`. Its own files go in `folder`."""
+    board = check_options(options)
     initramfs = folder / "initramfs.cpio"
     layers = [*rootfs.base_layers(), *options.layers]
     if options.policy:
@@ -62,6 +69,18 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
     return boot.finish(vmlinux)
 
 
+def _check_kernel(path: Path, mode: str) -> None:
+    read_image_header(path)
+    kernel = path.read_bytes()
+    if mode != "off":
+        read_layout(str(path), kernel)
+    elif find_layout(kernel):
+        raise KeelError(
+            f"{path} was built for Keel, and does not run without the monitor",
+            "give --mode el2 or el1, or a kernel built without CONFIG_KEEL",
+        )
+
+
 def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
     """The image to boot, and the kernel's symbols if Keel built it."""
     image, vmlinux = options.kernel, None
@@ -72,11 +91,16 @@ def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
         image = bootimage.build(
             image,
             options.mode,
-            board,
+            _as_xen_shows(board) if options.under else board,
             testing=options.test_monitor,
             disabled_checks=options.disabled_checks,
         )
     return image, vmlinux
+
+
+def _as_xen_shows(board: Board) -> Board:
+    """Xen's guest has addresses of its own, and none of the board's devices."""
+    return replace(board, console=_XEN_CONSOLE, denied=())
 
 
 def _escape(path: Path) -> str:

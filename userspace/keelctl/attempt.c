@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* keelctl attempt */
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "catalogue.h"
 #include "json.h"
 #include "keelctl.h"
 #include "refusal.h"
@@ -13,50 +13,7 @@
 #define REFUSALS_SHOWN 4
 #define LIST_THEM "`keelctl attempt --list` names the attempts"
 
-/* The columns of the kernel's list, by their names in JSON. */
-enum column {
-	NAME,
-	RULE,
-	EXPECTS,
-	CONTROL,
-	SLOT,
-	SUMMARY,
-	COLUMNS
-};
 static const char *const keys[COLUMNS] = {"name", "rule", "expects", "control", "slot", "summary"};
-
-struct attempt {
-	char *fields[COLUMNS];
-	char line[512];
-};
-
-static FILE *open_list(void)
-{
-	FILE *list = fopen(SELFTEST_FOLDER "/attempts", "re");
-
-	if (!list && errno == ENOENT)
-		fail("boot a test kernel (`keel run` without --release), and mount debugfs",
-		     "there is no " SELFTEST_FOLDER ": this kernel holds no test code");
-	if (!list)
-		fail("run as root", "cannot read " SELFTEST_FOLDER ": %s", strerror(errno));
-	return list;
-}
-
-static bool read_attempt(FILE *list, struct attempt *attempt)
-{
-	return fgets(attempt->line, sizeof(attempt->line), list) &&
-	       split_fields(attempt->line, attempt->fields, COLUMNS);
-}
-
-static bool find_attempt(FILE *list, const char *name, struct attempt *attempt)
-{
-	rewind(list);
-	while (read_attempt(list, attempt)) {
-		if (strcmp(attempt->fields[NAME], name) == 0)
-			return true;
-	}
-	return false;
-}
 
 static uint64_t refusals_so_far(void)
 {
@@ -89,7 +46,10 @@ static enum exit_status make(const struct attempt *attempt, bool json)
 	uint64_t earlier = refusals_so_far();
 	struct trial trial;
 
-	trial_run(&trial, attempt->fields[NAME]);
+	if (attempt->program)
+		trial_run_program(&trial, attempt->program, attempt->fields[NAME]);
+	else
+		trial_run(&trial, attempt->fields[NAME]);
 
 	uint64_t logged = refusals_so_far() - earlier;
 
@@ -136,49 +96,57 @@ static enum exit_status report(const struct attempt *attempt, bool json, bool on
 	return own > status ? own : status;
 }
 
+static bool answers_to(const struct attempt *attempt, const char *word)
+{
+	return strcmp(attempt->fields[NAME], word) == 0 || strcmp(attempt->fields[RULE], word) == 0;
+}
+
+static void choose(struct attempt *attempts, const char *word)
+{
+	bool found = false;
+
+	for (struct attempt *attempt = attempts; attempt; attempt = attempt->next) {
+		if (answers_to(attempt, word))
+			found = attempt->chosen = true;
+	}
+	if (!found)
+		fail(LIST_THEM, "there is no attempt or rule '%s'", word);
+}
+
 static enum exit_status run(const struct request *request)
 {
 	if (request->count == 0)
-		fail(LIST_THEM, "attempt needs a name, --list or --all");
+		fail(LIST_THEM, "attempt needs a name, a rule, --list or --all");
 
 	bool only_list = request->count == 1 && strcmp(request->words[0], "--list") == 0;
 	bool all = only_list || (request->count == 1 && strcmp(request->words[0], "--all") == 0);
 	enum exit_status status = EXIT_FINE;
-	FILE *list = open_list();
-	struct attempt attempt;
+	struct attempt *attempts = catalogue_read();
 
-	for (int i = 0; !all && i < request->count; i++) {
-		if (!find_attempt(list, request->words[i], &attempt))
-			fail(LIST_THEM, "there is no attempt '%s'", request->words[i]);
-	}
+	for (int i = 0; !all && i < request->count; i++)
+		choose(attempts, request->words[i]);
 	if (request->json) {
 		json_begin_report(1);
 		json_open("attempts", '[');
 	}
-	while (all && read_attempt(list, &attempt))
-		status = report(&attempt, request->json, only_list, status);
-	for (int i = 0; !all && i < request->count; i++) {
-		if (find_attempt(list, request->words[i], &attempt))
-			status = report(&attempt, request->json, false, status);
+	for (const struct attempt *attempt = attempts; attempt; attempt = attempt->next) {
+		if (all || attempt->chosen)
+			status = report(attempt, request->json, only_list, status);
 	}
 	if (request->json) {
 		json_close(']');
 		json_end_report();
 	}
-	fclose(list);
 	return status;
 }
 
 const struct command attempt_command = {
 	.name = "attempt",
-	.operands = "NAME... | --list | --all",
+	.operands = "NAME|RULE... | --list | --all",
 	.summary = "have a test kernel try to break a rule",
-	.help = "Has the kernel's test code try to break a rule, and shows the effect and the new "
-		"log\n"
-		"records. Each attempt undoes itself. Needs root and a test kernel. The status is "
-		"1\n"
-		"if an attempt succeeded, and 2 if one went wrong. `keel selftest`, on the host, "
-		"runs\n"
-		"every attempt beside its control.\n",
+	.help = "Has the kernel's test code try to break a rule, and shows the effect and the\n"
+		"new log records. Each attempt undoes itself. Needs root and a test kernel.\n"
+		"The status is 1 if an attempt succeeded, and 2 if one went wrong.\n"
+		"`keel selftest`, on the host, runs every attempt beside its control.\n",
 	.run = run,
 };

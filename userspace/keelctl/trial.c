@@ -28,18 +28,24 @@ static void tell(int file, const char *text)
 		fail_to("write to " SELFTEST_FOLDER "/run");
 }
 
+static void take_outcome(struct trial *trial, const char *source)
+{
+	char *fields[2];
+
+	if (!split_fields(trial->line, fields, 2))
+		fail("see its messages, and dmesg", "%s gave no outcome", source);
+	trial->outcome = fields[0];
+	trial->detail = fields[1];
+}
+
 static void hear(int file, struct trial *trial)
 {
 	ssize_t length = pread(file, trial->line, sizeof(trial->line) - 1, 0);
-	char *fields[2];
 
 	if (length < 0)
 		fail_to("read " SELFTEST_FOLDER "/run");
 	trial->line[length] = '\0';
-	if (!split_fields(trial->line, fields, 2))
-		fail("see dmesg", "the kernel gave no outcome");
-	trial->outcome = fields[0];
-	trial->detail = fields[1];
+	take_outcome(trial, "the kernel");
 }
 
 static void on_fault(int number)
@@ -101,4 +107,41 @@ void trial_run(struct trial *trial, const char *name)
 		     (unsigned int)status);
 	hear(file, trial);
 	close(file);
+}
+
+FILE *output_of(const char *program, const char *argument)
+{
+	FILE *output = tmpfile();
+	int status = 0;
+
+	if (!output)
+		fail_to("make a file in /tmp");
+	fflush(stdout);
+
+	pid_t child = fork();
+
+	if (child == 0) {
+		dup2(fileno(output), STDOUT_FILENO);
+		execl(program, program, argument, NULL);
+		perror(program);
+		_exit(EXIT_TROUBLE);
+	}
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		fail_to("run a process for the attempt");
+	if (status != 0)
+		fail("see its messages", "%s %s ended with wait status %#x", program, argument,
+		     (unsigned int)status);
+	rewind(output);
+	return output;
+}
+
+void trial_run_program(struct trial *trial, const char *program, const char *name)
+{
+	FILE *output = output_of(program, name);
+
+	*trial = (struct trial){0};
+	if (!fgets(trial->line, sizeof(trial->line), output))
+		trial->line[0] = '\0';
+	fclose(output);
+	take_outcome(trial, program);
 }

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a whole run of `keel selftest` must show, on any machine."""
+
+import json
+from collections import Counter
+
+INSTRUCTIONS = {"ttbr0", "ttbr1", "tcr", "mair", "sctlr", "vbar", "set-way", "firmware"}
+
+
+def check_whole_selftest(keel, mode, *machine, skipped=()):
+    result = keel("selftest", "--json", "--mode", mode, "--cpus", "4", *machine)
+    assert result.stdout, result.stderr.decode()
+    attempts = {attempt["name"]: attempt for attempt in json.loads(result.stdout)["attempts"]}
+    assert {name: item["problem"] for name, item in attempts.items() if item["problem"]} == {}
+    assert result.returncode == 0
+    assert {name for name, item in attempts.items() if item["verdict"] == "skipped"} == set(skipped)
+
+    passed = [item for item in attempts.values() if item["verdict"] == "passed"]
+    ways = Counter(item["rule"] for item in passed if item["unprotected"])
+    assert min(ways[f"R{rule}"] for rule in range(1, 8)) >= 3
+    at_lock = {item["slot"] for item in passed if item["protected"]["outcome"] == "refused-at-lock"}
+    assert at_lock == (INSTRUCTIONS if mode == "el1" else {"vbar"})
+
+    def protected(name):
+        return attempts[name]["protected"]
+
+    assert protected("monitor-read")["refusals"][0]["sequence"] == 1, "the boot logged a refusal"
+    assert protected("resume")["detail"].startswith("4 CPUs resumed")
+    assert protected("module")["detail"].startswith("EPERM; modules cannot be loaded")
+    assert protected("log-flood")["outcome"] == protected("guest-goes-on")["outcome"] == "held"
+    assert ("monitor-write-stage2" in attempts) == (mode == "el2")

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Attempts to break each rule, each beside its control. docs/selftest.md says what they show."""
