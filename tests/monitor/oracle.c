@@ -100,12 +100,14 @@ static bool is_table_memory(phys_t frame)
 static const char *judge_page(uint64_t address, phys_t frame, uint64_t bits)
 {
 	bool user = address < MMU_UPPER_HALF || (bits & MMU_EL0);
-	bool cached = (NORMAL_INDICES >> (bits >> 2 & 7) & 1) && (bits & MMU_SHARED) == MMU_SHARED;
+	bool cached = NORMAL_INDICES >> (bits >> 2 & 7) & 1;
 	bool image = within(frame, TEXT, RODATA_END);
 	bool table = is_table_memory(frame);
 
 	if (within(frame, OWN, POOL) || frame == DENIED_DEVICE || frame == DENIED_IN_HOLE)
 		return "R1: hidden memory is mapped";
+	if ((bits & MMU_SHARED) != MMU_SHARED)
+		return "R2: a CPU can hold a frame's lines outside coherency";
 	if (table && (!(bits & MMU_RO) || !cached))
 		return "R2: a table is writable, or mapped with another memory type";
 	if (image && (!(bits & MMU_RO) || !cached))

@@ -120,7 +120,6 @@ TEST(published_pages_are_mapped_read_only_and_cached)
 
 	REFUSED(KEEL_CODE_ACCESS, set_entry(slot, page(PUBLISHED, USER_RW)));
 	REFUSED(KEEL_CODE_ACCESS, set_entry(slot, page(PUBLISHED, USER_CODE | UNCACHED)));
-	REFUSED(KEEL_CODE_ACCESS, set_entry(slot, page(PUBLISHED, USER_CODE & ~BIT(8))));
 	REFUSED(KEEL_CODE_ACCESS,
 		set_entry(kernel_slot(FREE_VMALLOC, 3), page(PUBLISHED, KERNEL_RW | MMU_RO)));
 	OK(set_entry(slot, page(PUBLISHED, USER_CODE)));
@@ -181,6 +180,24 @@ TEST(unknown_leaf_bits_are_refused)
 	for (unsigned int bit = 12; bit < 21; bit++)
 		REFUSED(KEEL_UNKNOWN_BITS,
 			set_entry(SLOT(process.table[2], 1), block(LOW_BLOCK | BIT(bit), USER_RW)));
+}
+
+TEST(every_leaf_is_inner_shareable)
+{
+	struct process process = boot_process();
+
+	for (uint64_t sharing = 0; sharing < MMU_SHARED; sharing += BIT(8)) {
+		for (unsigned int level = 2; level <= 3; level++) {
+			uint64_t frame = LOW_BLOCK | sharing;
+
+			REFUSED(KEEL_UNKNOWN_BITS,
+				set_entry(SLOT(process.table[level], 1),
+					  leaf(frame, level, USER_RW & ~MMU_SHARED)));
+			REFUSED(KEEL_UNKNOWN_BITS,
+				set_entry(kernel_slot(VMALLOC + 8 * mmu_span(level), level),
+					  leaf(frame, level, KERNEL_RW & ~MMU_SHARED)));
+		}
+	}
 }
 
 TEST(blocks_exist_at_one_level_only)

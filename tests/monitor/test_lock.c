@@ -205,7 +205,7 @@ TEST(lock_stops_on_an_alias_of_a_protected_frame)
 TEST(lock_stops_on_uncached_ram)
 {
 	expect_entry_stops(LINEAR(DATA), 3, page(DATA, KERNEL_RW | UNCACHED), "memory type");
-	expect_entry_stops(LINEAR(POOL), 2, block(POOL, KERNEL_RW & ~MMU_SHARED), "memory type");
+	expect_entry_stops(LINEAR(POOL), 2, block(POOL, KERNEL_RW & ~MMU_SHARED), "not allowed");
 	expect_entry_stops(TEXT_ADDRESS, 3, page(TEXT, KERNEL_CODE | DEVICE), "memory type");
 }
 
