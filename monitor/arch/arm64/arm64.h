@@ -128,6 +128,7 @@ void mode_set_controls(uint64_t mair, phys_t root);
 void mode_enable_mmu(void);
 void mode_init(const struct memory_map *map);
 void mode_sealed(const struct mmu_controls *kernel);
+uint64_t mode_vectors(uint64_t kernel_vectors); /* what VBAR_EL1 holds from the seal on */
 void mode_attach_cpu(struct cpu *cpu);
 void mode_note_tpidr(struct cpu *cpu, uint64_t value);
 _Noreturn void mode_boot_kernel(phys_t entry, phys_t tree);

@@ -69,13 +69,17 @@ void mode_sealed(const struct mmu_controls *kernel)
 	gate_link.exit = gate_address() + GATE_EXIT;
 }
 
+/* Never the kernel's own, even for a moment: they would run with the monitor mapped. */
+uint64_t mode_vectors(uint64_t kernel_vectors)
+{
+	(void)kernel_vectors;
+	return gate_address() + KEEL_GATE_VECTORS;
+}
+
 void mode_attach_cpu(struct cpu *cpu)
 {
 	WRITE_REGISTER(contextidr_el1, cpu->index << RECORD_SHIFT);
-	if (monitor.phase != PHASE_BOOT) {
-		WRITE_REGISTER(vbar_el1, gate_address() + KEEL_GATE_VECTORS);
-		WRITE_REGISTER(tpidr_el1, gate_link.records[cpu->index].tpidr);
-	}
+	WRITE_REGISTER(tpidr_el1, gate_link.records[cpu->index].tpidr);
 }
 
 void mode_note_tpidr(struct cpu *cpu, uint64_t value)

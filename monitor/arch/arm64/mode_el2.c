@@ -63,6 +63,11 @@ void mode_sealed(const struct mmu_controls *kernel)
 	(void)kernel; /* EL2 has controls of its own */
 }
 
+uint64_t mode_vectors(uint64_t kernel_vectors)
+{
+	return kernel_vectors;
+}
+
 void mode_attach_cpu(struct cpu *cpu)
 {
 	bool sealed = monitor.phase != PHASE_BOOT;

@@ -62,10 +62,10 @@ void registers_install(struct cpu *cpu)
 	WRITE_REGISTER(mair_el1, sealed.mair);
 	WRITE_REGISTER(tcr_el1, sealed.tcr);
 	WRITE_REGISTER(ttbr1_el1, sealed.ttbr1);
-	WRITE_REGISTER(vbar_el1, kernel_vectors());
 	INSTRUCTIONS("isb");
 	WRITE_REGISTER(sctlr_el1, state_of(cpu)->sctlr);
 	mode_attach_cpu(cpu);
+	WRITE_REGISTER(vbar_el1, mode_vectors(kernel_vectors()));
 	INSTRUCTIONS("isb; tlbi vmalle1; dsb nsh; isb");
 }
 
