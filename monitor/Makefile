@@ -5,11 +5,10 @@
 MODE ?= el2
 TESTING ?= 0
 CROSS_COMPILE ?= aarch64-linux-gnu-
-GATE ?= ../el1-shim/gate.S
 ARCH_DIR := arch/arm64
 
 MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) ../el1-shim/hvc.S
-MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) $(GATE)
+MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) ../el1-shim/gate.S
 TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
 SOURCES := $(sort $(wildcard core/*.c)) $(MODE_SOURCES_$(MODE)) $(sort $(TEST_SOURCES_$(TESTING))) \
 	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
@@ -22,8 +21,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototyp
 CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include $(ARCH_DIR)/hidden.h -ffixed-x18 \
 	-mgeneral-regs-only -mstrict-align -mno-outline-atomics -mbranch-protection=none \
 	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
-	-fno-strict-aliasing -ffunction-sections -ffile-prefix-map=$(CURDIR)=. \
-	-ffile-prefix-map=$(LIBFDT)=libfdt
+	-fno-strict-aliasing -ffunction-sections -mfix-cortex-a53-835769 \
+	-ffile-prefix-map=$(CURDIR)=. -ffile-prefix-map=$(LIBFDT)=libfdt
 LDFLAGS := -nostdlib -static-pie -T $(ARCH_DIR)/monitor.ld \
 	-Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments,--fix-cortex-a53-843419
 

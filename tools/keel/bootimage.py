@@ -73,11 +73,10 @@ def build(
     *,
     testing: bool,
     disabled_checks: Sequence[str] = (),
-    gate: Path = monitor.GATE,
 ) -> Path:
     if disabled_checks and not testing:
         raise KeelError("a release monitor has every check on", "leave out --release")
-    built = monitor.build(mode, testing=testing, gate=gate)
+    built = monitor.build(mode, testing=testing)
     packed = pack(
         (built / "monitor.bin").read_bytes(),
         kernel_image.read_bytes(),

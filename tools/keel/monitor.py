@@ -8,16 +8,15 @@ from keel.paths import SOURCE_ROOT
 
 _MONITOR = SOURCE_ROOT / "monitor"
 _SHIM = SOURCE_ROOT / "el1-shim"
-GATE = _SHIM / "gate.S"
 
 
-def build(mode: str, *, testing: bool, gate: Path = GATE) -> Path:
-    """The folder that holds monitor.bin and monitor.elf. Only the gate's own test swaps `gate`."""
+def build(mode: str, *, testing: bool) -> Path:
+    """The folder that holds monitor.bin and monitor.elf."""
     linux = kernel.kernel_source()
     variables = [f"MODE={mode}", f"TESTING={int(testing)}"]
 
     def make(build: cache.Build) -> None:
-        places = [f"LIBFDT={linux}/scripts/dtc/libfdt", f"OUT={build.out}", f"GATE={gate}"]
+        places = [f"LIBFDT={linux}/scripts/dtc/libfdt", f"OUT={build.out}"]
         build.run(["make", "-C", _MONITOR, *variables, *places])
         (build.out / "libraries.o").unlink()
         build.manifest.update(
@@ -26,6 +25,6 @@ def build(mode: str, *, testing: bool, gate: Path = GATE) -> Path:
 
     parts = ("Makefile", "include", "core", "testing", "arch/arm64")
     inputs: list[cache.Input] = [linux.parent.name, toolchain.version(), *variables]
-    inputs += [*(_MONITOR / part for part in parts), gate, _SHIM / "hvc.S"]
+    inputs += [*(_MONITOR / part for part in parts), _SHIM / "gate.S", _SHIM / "hvc.S"]
     name = f"monitor-{mode}" + ("-test" if testing else "")
     return cache.entry(name, inputs, make, title=f"building the {mode} monitor")

@@ -20,7 +20,7 @@ void check_asid_size(void)
 
 void *arch_memory(phys_t address)
 {
-	return (void *)(uintptr_t)address;
+	return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): an identity map */
 }
 
 void arch_zero_frame(phys_t frame)
