@@ -8,14 +8,16 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 from keel.errors import KeelError
 
 FORMAT_VERSION = 1
 _MARKS = (" /* keel hook */\n", " # keel hook\n")
 _PREPROCESSED = (".c", ".h", ".S")
+_ACTIONS = ("swap", "prologue", "before", "after", "instead", "append")
 
 Span = tuple[int, int]  # a first line, and the line after the last
 Insertion = tuple[int, list[str]]  # lines to add before the numbered one
@@ -35,19 +37,57 @@ class Edit:
     instead: str | None = None
     append: str | None = None
 
+    @property
+    def anchor(self) -> str:
+        return ", ".join(filter(None, [self.within, self.at, *self.swap])) or "end of file"
+
     def __str__(self) -> str:
-        anchors = [self.within, self.at, *self.swap]
-        return f"{self.file}: {', '.join(filter(None, anchors)) or 'end of file'}"
+        return f"{self.file}: {self.anchor}"
+
+
+def _parse_edit(table: dict[str, Any]) -> Edit:
+    swap = table.get("swap", {})
+    if unknown := table.keys() - {item.name for item in fields(Edit)}:
+        raise ValueError(f"unknown key {min(unknown)!r}")
+    if not table.keys() >= {"file", "why"}:
+        raise ValueError("it needs `file` and `why`")
+    if not table.keys() & _ACTIONS:
+        raise ValueError(f"it needs one of {', '.join(_ACTIONS)}")
+    if not isinstance(swap, dict):
+        raise ValueError("`swap` must be a table")
+    for key, value in [*(item for item in table.items() if item[0] != "swap"), *swap.items()]:
+        if not isinstance(value, str):
+            raise ValueError(f"`{key}` must be a string")
+        if key != "at" and re.search(r"\\$", value, re.MULTILINE):
+            raise ValueError(f"a line of `{key}` ends in a backslash, where its mark must go")
+
+    edit = Edit(**table)
+    if Path(edit.file).is_absolute() or ".." in Path(edit.file).parts:
+        raise ValueError("`file` must lie within the tree")
+    if not all(name.isidentifier() for name in [*filter(None, [edit.within]), *swap]):
+        raise ValueError("`within` and the keys of `swap` must be identifiers")
+    if table.keys() & {"swap", "prologue", "instead"} and not edit.file.endswith(_PREPROCESSED):
+        raise ValueError("in a file with no preprocessor, an edit can only add lines")
+    re.compile(edit.at)
+    return edit
 
 
 def load(path: Path) -> list[Edit]:
+    place = str(path)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        if document.get("version") != FORMAT_VERSION:
+        if document.pop("version", None) != FORMAT_VERSION:
             raise ValueError(f"its version is not {FORMAT_VERSION}")
-        return [Edit(**table) for table in document.get("edit", [])]
-    except (ValueError, TypeError) as error:
-        raise KeelError(f"{path}: {error}", "see docs/kernels.md for the format") from error
+        tables = document.pop("edit", [])
+        if document or not isinstance(tables, list) or not all(type(t) is dict for t in tables):
+            raise ValueError("it may hold only `version` and [[edit]] tables")
+        edits = []
+        for number, table in enumerate(tables, 1):
+            place = f"{path}, edit {number}"
+            edits.append(_parse_edit(table))
+        return edits
+    except (ValueError, re.error) as error:
+        raise KeelError(f"{place}: {error}", "see docs/kernels.md for the format") from error
 
 
 def _split(text: str) -> list[str]:

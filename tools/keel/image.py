@@ -13,7 +13,7 @@ SHARED_SIZE = 0x3000
 HEADER = struct.Struct("<8xQQ32x4s4x")
 _LAYOUT = struct.Struct("<8s12I")
 _LAYOUT_MAGIC = b"KEELKRNL"
-_BRANCH_REACH = 128 << 20
+BRANCH_REACH = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,10 @@ class Layout:
         return (
             edges == sorted(edges)
             and all(edge % PAGE_SIZE == 0 for edge in edges)
-            and self.rodata_end <= min(file_size, _BRANCH_REACH)
+            and self.rodata_end <= min(file_size, BRANCH_REACH)
             and self.text_start <= self.vectors < self.text_end
             and self.vectors % 0x800 == 0
+            and not self.gate <= self.vectors < self.gate + PAGE_SIZE
             and self.normal_memory_index != self.device_memory_index
             and max(self.normal_memory_index, self.device_memory_index) < 8
         )

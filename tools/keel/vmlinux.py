@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Reads a kernel's text from its ELF file, and names the function at an address."""
+
+import bisect
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel import image, process, toolchain
+from keel.errors import KeelError
+
+_ELF = struct.Struct("<6s12xH12xQ16xH")  # identity, machine, segments' offset and count
+_SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # type, offset, address, size in the file
+_ARM64 = (b"\x7fELF\x02\x01", 183)
+_LOAD = 1
+_REMEDY = "give the unstripped vmlinux from the top of an arm64 kernel's build folder"
+
+
+@dataclass(frozen=True, order=True)
+class Symbol:
+    address: int
+    size: int  # 0 for a bare label
+    name: str
+
+
+@dataclass(frozen=True)
+class Text:
+    start: int
+    content: bytes
+    symbols: list[Symbol]  # by address; of several at one, the largest comes last
+
+    def symbol_at(self, address: int) -> Symbol:
+        """The function that holds the address, or else the last label before it."""
+        before = self.symbols[: bisect.bisect(self.symbols, address, key=lambda s: s.address)]
+        function = next((symbol for symbol in reversed(before) if symbol.size), None)
+        return function if function and address < function.address + function.size else before[-1]
+
+
+def symbols(path: Path) -> list[Symbol]:
+    command = [f"{toolchain.CROSS_COMPILE}nm", "--defined-only", "--portability", "--", str(path)]
+    found = []
+    for line in process.output(command, remedy=_REMEDY).splitlines():
+        # A name may hold spaces, and a missing size is an empty field.
+        name, _, address, size = line.rsplit(" ", 3)
+        found.append(Symbol(int(address, 16), int(size or "0", 16), name))
+    return sorted(found)
+
+
+def _segments(path: Path) -> list[tuple[int, ...]]:
+    with path.open("rb") as file:
+        identity, machine, offset, count = _ELF.unpack(file.read(_ELF.size).ljust(_ELF.size))
+        if (identity, machine) != _ARM64:
+            raise KeelError(f"{path} is not a little-endian arm64 ELF file", _REMEDY)
+        if offset + count * _SEGMENT.size > path.stat().st_size:
+            raise KeelError(f"{path} is truncated", _REMEDY)
+        file.seek(offset)
+        return list(_SEGMENT.iter_unpack(file.read(count * _SEGMENT.size)))
+
+
+def read_text(path: Path) -> Text:
+    """From _stext to _etext: what the kernel can execute after the lock."""
+    if not path.is_file():
+        raise KeelError(f"{path} is not a file", _REMEDY)
+    segments = _segments(path)
+    known = symbols(path)
+    addresses = {symbol.name: symbol.address for symbol in known}
+    start, end = addresses.get("_stext"), addresses.get("_etext")
+    if start is None or end is None:
+        raise KeelError(f"{path} lacks the symbols _stext and _etext", _REMEDY)
+    if not 0 < end - start <= image.BRANCH_REACH:
+        limit = image.BRANCH_REACH >> 20
+        raise KeelError(f"the text of {path} is empty, or over {limit} MiB", _REMEDY)
+    for kind, offset, address, size in segments:
+        within = address <= start and end <= address + size
+        if kind == _LOAD and within and offset + size <= path.stat().st_size:
+            with path.open("rb") as file:
+                file.seek(offset + start - address)
+                return Text(start, file.read(end - start), known)
+    raise KeelError(f"{path} does not hold its text: is it only debugging data?", _REMEDY)
