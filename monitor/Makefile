@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# make MODE=el2|el1 [TESTING=1] LIBFDT=<libfdt's sources> OUT=<folder>
+# make MODE=el2|el1 [TESTING=1] LIBFDT=<libfdt's sources> BEARSSL=<BearSSL's> OUT=<folder>
 # `keel` runs this. The core is the same source in every build.
 
 MODE ?= el2
@@ -10,19 +10,24 @@ ARCH_DIR := arch/arm64
 MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) ../el1-shim/hvc.S
 MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) ../el1-shim/gate.S
 TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
-SOURCES := $(sort $(wildcard core/*.c)) $(MODE_SOURCES_$(MODE)) $(sort $(TEST_SOURCES_$(TESTING))) \
+PORTABLE := core services selinux policy
+SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
+	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
 		registers.c scan.c)
 FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
+BEARSSL_SOURCES := $(patsubst %,$(BEARSSL)/src/%.c,$(shell sed '/^[^a-z]/d' services/bearssl.txt))
 
-INCLUDES := -Iinclude -Icore -I$(ARCH_DIR) -isystem $(LIBFDT) -DKEEL_TESTING=$(TESTING)
+INCLUDES := -Iinclude $(PORTABLE:%=-I%) -I$(ARCH_DIR) -isystem $(LIBFDT) \
+	-isystem $(BEARSSL)/inc -DKEEL_TESTING=$(TESTING)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototypes -Werror
 # x18 is the kernel's across a call. Strict alignment is for the boot, which starts MMU off.
 CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include $(ARCH_DIR)/hidden.h -ffixed-x18 \
 	-mgeneral-regs-only -mstrict-align -mno-outline-atomics -mbranch-protection=none \
 	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
 	-fno-strict-aliasing -ffunction-sections -mfix-cortex-a53-835769 \
-	-ffile-prefix-map=$(CURDIR)=. -ffile-prefix-map=$(LIBFDT)=libfdt
+	-ffile-prefix-map=$(CURDIR)=. -ffile-prefix-map=$(LIBFDT)=libfdt \
+	-ffile-prefix-map=$(BEARSSL)=bearssl
 LDFLAGS := -nostdlib -static-pie -T $(ARCH_DIR)/monitor.ld \
 	-Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments,--fix-cortex-a53-843419
 
@@ -34,13 +39,13 @@ $(OUT)/monitor.elf: $(SOURCES) $(OUT)/libraries.o $(wildcard */*.h */*/*.h */*/*
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
 		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OUT)/libraries.o -o $@
 
-$(OUT)/libraries.o: $(FDT_SOURCES) $(ARCH_DIR)/string.c
+$(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) $(ARCH_DIR)/string.c
 	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
-		-nostdlib -r $^ -o $@
+		-I$(BEARSSL)/src -fdata-sections -nostdlib -r $^ -o $@
 
 .PHONY: tidy
 tidy: LIBFDT ?= /usr/include
 tidy:
-	clang-tidy --quiet $(wildcard core/*.c testing/*.c $(ARCH_DIR)/*.c) -- \
-		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude -Icore -I$(ARCH_DIR) \
-		-idirafter $(LIBFDT) -DKEEL_TESTING=1
+	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c $(ARCH_DIR)/*.c) -- \
+		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \
+		-I$(ARCH_DIR) -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1

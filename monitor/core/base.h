@@ -27,6 +27,18 @@ typedef uint64_t phys_t; /* 64 bits on every architecture: LPAE outgrows a point
 #define LOAD_ACQUIRE(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define STORE_RELEASE(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
 
+/* The monitor runs with interrupts masked, so a holder is never interrupted. */
+static inline void spin_lock(uint32_t *lock)
+{
+	while (!swap_if(lock, 0, 1))
+		continue;
+}
+
+static inline void spin_unlock(uint32_t *lock)
+{
+	STORE_RELEASE(lock, 0);
+}
+
 struct range {
 	phys_t start;
 	phys_t end;

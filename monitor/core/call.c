@@ -3,10 +3,12 @@
 #include "lock.h"
 #include "log.h"
 #include "pool.h"
+#include "services.h"
 #include "space.h"
 #include "table.h"
 
-static NOINLINE struct reply other_call(uintptr_t number, uint64_t a, uint64_t b, struct cpu *cpu)
+static NOINLINE struct reply other_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c,
+					struct cpu *cpu)
 {
 	enum phase phase = monitor.phase;
 
@@ -24,7 +26,7 @@ static NOINLINE struct reply other_call(uintptr_t number, uint64_t a, uint64_t b
 	if (number == KEEL_CALL_TEST && phase == PHASE_LOCKED)
 		return testing_call(cpu, a, b);
 #endif
-	return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
+	return services_call(number, a, b, c, cpu);
 }
 
 struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
@@ -37,7 +39,7 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 	if (number == KEEL_CALL_SWITCH_SPACE)
 		return space_switch(cpu, a);
 	if (monitor.phase != PHASE_LOCKED)
-		return other_call(number, a, b, cpu);
+		return other_call(number, a, b, c, cpu);
 
 	switch (number) {
 	case KEEL_CALL_SET_ENTRIES:
@@ -45,7 +47,7 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 	case KEEL_CALL_CLEAR_ENTRIES:
 		return table_clear_entries(cpu, a, b);
 	case KEEL_CALL_CREATE_SPACE:
-		return space_create(cpu, a);
+		return space_create(cpu, a, b);
 	case KEEL_CALL_DESTROY_SPACE:
 		return space_destroy(cpu, a);
 	case KEEL_CALL_RETYPE_TABLE:
@@ -59,6 +61,6 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 	case KEEL_CALL_REPORT_WRITE:
 		return log_report_write(cpu, a, b);
 	default:
-		return other_call(number, a, b, cpu);
+		return other_call(number, a, b, c, cpu);
 	}
 }

@@ -44,7 +44,8 @@ static void adopt_table(phys_t table, unsigned int level)
 {
 	uint32_t state = frame_state(table);
 	bool in_image = state == FRAME_RODATA && table != monitor.kernel.empty_root &&
-			!range_holds(monitor.kernel.shared, table);
+			!range_holds(monitor.kernel.shared, table) &&
+			!range_holds(monitor.kernel.service_pages, table);
 
 	require(state == FRAME_FREE || in_image, "a table is outside the pool, or linked twice",
 		table);

@@ -3,18 +3,18 @@
 #include "log.h"
 
 #include "frame.h"
+#include "services.h"
 
 _Static_assert(sizeof(struct keel_log) <= KEEL_SHARED_SIZE - KEEL_SHARED_LOG, "the log must fit");
 
-/* The only global lock. Nothing but a refusal takes it. */
+/* The core's only global lock. Nothing but a refusal takes it. */
 static uint32_t log_lock;
 
 static void append(const struct keel_refusal *refusal)
 {
 	struct keel_log *log = monitor.log;
 
-	while (!swap_if(&log_lock, 0, 1))
-		continue;
+	spin_lock(&log_lock);
 
 	uint64_t count = log->refusals;
 	struct keel_refusal *record =
@@ -27,7 +27,7 @@ static void append(const struct keel_refusal *refusal)
 	STORE_RELEASE(&record->sequence, (uint32_t)count + 1);
 	log->refusals_by_rule[KEEL_RULE(refusal->status)]++;
 	STORE_RELEASE(&log->refusals, count + 1);
-	STORE_RELEASE(&log_lock, 0);
+	spin_unlock(&log_lock);
 }
 
 COLD struct reply refuse(struct cpu *cpu, enum keel_status status, uint64_t address,
@@ -48,6 +48,8 @@ COLD struct reply log_report_write(struct cpu *cpu, phys_t address, uint64_t pc)
 {
 	enum keel_status status = frame_protection(frame_state(address));
 
+	if (range_holds(monitor.kernel.service_pages, address))
+		status = services_protection(address - monitor.kernel.service_pages.start);
 	if (status != KEEL_OK) {
 		append(&(struct keel_refusal){
 			.status = (uint16_t)status,

@@ -27,9 +27,10 @@ enum phase {
 
 struct kernel {
 	struct range text;
-	struct range rodata; /* follows the text, and holds the next three */
+	struct range rodata; /* follows the text, and holds the next four */
 	struct range published;
 	struct range shared;
+	struct range service_pages; /* where the services publish */
 	phys_t empty_root;
 
 	/* Known from the seal on. */

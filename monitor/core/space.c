@@ -3,6 +3,7 @@
 
 #include "frame.h"
 #include "log.h"
+#include "services.h"
 #include "table.h"
 
 void spaces_init(void)
@@ -35,11 +36,12 @@ static struct space *claim_space(struct cpu *cpu)
 	return NULL;
 }
 
-NOINLINE struct reply space_create(struct cpu *cpu, phys_t root)
+NOINLINE struct reply space_create(struct cpu *cpu, phys_t root, bool forked)
 {
-	enum keel_status status = root % PAGE_SIZE ? KEEL_BAD_ARGUMENT
-						   : table_link(root, FRAME_USER_TABLE(ROOT_LEVEL));
+	enum keel_status status = root % PAGE_SIZE ? KEEL_BAD_ARGUMENT : services_admit_spaces();
 
+	if (status == KEEL_OK)
+		status = table_link(root, FRAME_USER_TABLE(ROOT_LEVEL));
 	if (status != KEEL_OK)
 		return refuse(cpu, status, root, 0, 0);
 
@@ -54,6 +56,7 @@ NOINLINE struct reply space_create(struct cpu *cpu, phys_t root)
 	uint32_t id = generation | space->asid;
 
 	space->root = root;
+	services_space_created(space, forked ? cpu->space : NULL);
 	STORE_RELEASE(&space->state, generation | SPACE_LIVE);
 	return reply_ok(id);
 }
@@ -83,25 +86,44 @@ NOINLINE struct reply space_destroy(struct cpu *cpu, uint64_t id)
 	cpu->counters[KEEL_COUNTER_TLB_INVALIDATIONS]++;
 	arch_flush_asid(space->asid);
 	table_unlink(space->root);
+	services_space_destroyed(space);
 	cpu->asid_hint = space->asid;
 	STORE_RELEASE(&space->state, generation + SPACE_GENERATION);
 	return reply_ok(0);
 }
 
-NOINLINE struct reply space_switch(struct cpu *cpu, uint64_t id)
+static ALWAYS_INLINE struct space *hold(uint64_t id)
 {
-	struct space *next = space_at(id);
-	struct space *previous = cpu->space;
+	struct space *space = space_at(id);
 	uint32_t state;
 
 	do {
-		state = next ? LOAD(&next->state) : 0;
-		if (!next || !is_live(state, id))
-			return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
-	} while (!swap_if(&next->state, state, state + 1));
+		state = space ? LOAD(&space->state) : 0;
+		if (!space || !is_live(state, id))
+			return NULL;
+	} while (!swap_if(&space->state, state, state + 1));
+	return space;
+}
 
+struct space *space_hold(uint64_t id)
+{
+	return hold(id);
+}
+
+void space_release(struct space *space)
+{
+	__atomic_fetch_sub(&space->state, 1, __ATOMIC_RELEASE);
+}
+
+NOINLINE struct reply space_switch(struct cpu *cpu, uint64_t id)
+{
+	struct space *previous = cpu->space;
+	struct space *next = hold(id);
+
+	if (!next)
+		return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
 	arch_load_root(cpu, next->root, next->asid);
 	cpu->space = next;
-	__atomic_fetch_sub(&previous->state, 1, __ATOMIC_RELEASE);
+	space_release(previous);
 	return reply_ok(0);
 }

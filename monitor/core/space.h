@@ -7,7 +7,7 @@
 
 #define SPACE_ASID 0xffffU  /* of an id; the rest is the generation */
 #define SPACES_MAX 0xffffU  /* the last ASID is the monitor's own */
-#define SPACE_USERS 0x00ffU /* of a state: the CPUs that have the root loaded */
+#define SPACE_USERS 0x00ffU /* of a state: the holds, one for each CPU that has it loaded */
 #define SPACE_CHANGING 0x4000U
 #define SPACE_LIVE 0x8000U
 #define SPACE_GENERATION 0x10000U
@@ -21,7 +21,16 @@ struct space {
 /* Makes the empty space, with every CPU in it. */
 void spaces_init(void);
 
-struct reply space_create(struct cpu *cpu, phys_t root);
+/* Keeps a live space from being destroyed until its release. NULL if there is no such space. */
+struct space *space_hold(uint64_t id);
+void space_release(struct space *space);
+
+static inline uint32_t space_id(const struct space *space)
+{
+	return (LOAD(&space->state) & ~SPACE_ASID) | space->asid;
+}
+
+struct reply space_create(struct cpu *cpu, phys_t root, bool forked);
 struct reply space_destroy(struct cpu *cpu, uint64_t id);
 struct reply space_switch(struct cpu *cpu, uint64_t id);
 

@@ -9,19 +9,19 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from keel import board, bootimage, image
+from keel import authority, board, bootimage, image
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
 MIB = 1 << 20
 MANIFEST_AT = 0x1000
 MONITOR_SIZE = 0x23000  # with its zeroed data, which the file leaves out
-KERNEL_SIZE = 0x30123
+KERNEL_SIZE = 0x50123
 LAYOUT = image.Layout(
     abi_version=image.ABI_VERSION,
     text_start=0x1000,
     text_end=0x8000,
-    rodata_end=0x10000,
+    rodata_end=0x41000,
     published_start=0x9000,
     published_end=0xB000,
     vectors=0x1800,
@@ -30,6 +30,7 @@ LAYOUT = image.Layout(
     empty_root=0xF000,
     normal_memory_index=0,
     device_memory_index=3,
+    policy=0x10000,
 )
 BOARD = board.load_board("qemu-virt")
 
@@ -42,7 +43,7 @@ MONITOR = (header(0, 0) + struct.pack("<II", MANIFEST_AT, MONITOR_SIZE)).ljust(0
 
 
 def kernel(layout=LAYOUT, text_offset=0):
-    return (header(text_offset, KERNEL_SIZE) + layout.pack()).ljust(0x11000, b"k")
+    return (header(text_offset, KERNEL_SIZE) + layout.pack()).ljust(0x42000, b"k")
 
 
 def pack(content=None, on=BOARD, **options):
@@ -56,7 +57,7 @@ def as_c_reads(folder, manifest, expressions):
         '#include <stdio.h>\n#include "manifest.h"\n'
         f"int main(void) {{ struct manifest m; fread(&m, sizeof(m), 1, stdin); {lines} }}"
     )
-    folders = ("include", "core", "arch/host", "arch/arm64")
+    folders = ("include", "core", "services", "selinux", "arch/host", "arch/arm64")
     includes = [f"-I{SOURCE_ROOT / 'monitor' / name}" for name in folders]
     subprocess.run(["gcc", *includes, "read.c", "-o", "read"], cwd=folder, check=True)
     result = subprocess.run(folder / "read", input=manifest, capture_output=True, check=True)
@@ -73,20 +74,26 @@ def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
         "m.console_base": BOARD.console.base,
         "m.kernel_offset": 0x30000,
         "m.kernel_text_offset": 0x80000,
-        "m.tree_offset": 0x61000,
+        "m.tree_offset": 0x81000,
         "m.tree_size": 256 << 10,
         "m.kernel.magic == KEEL_KERNEL_MAGIC": 1,
         **{f"m.kernel.{name}": value for name, value in asdict(LAYOUT).items()},
         "m.kernel_sha256[0]": digest[0],
         "m.kernel_sha256[31]": digest[31],
+        "m.policy.capacity": authority.CAPACITY_MIN,
+        "m.policy.key_is_for_development": 1,
+        "m.policy.first.bytes[31]": hashlib.sha256(b"a policy").digest()[31],
+        "m.policy.key.x_and_y[63]": authority.public_key(authority.development_key())[63],
         "m.denied_count": len(BOARD.denied),
         "m.denied[m.denied_count - 1].start": last.base,
         "m.denied[m.denied_count - 1].end": last.base + last.size,
         "KEEL_ABI_VERSION": image.ABI_VERSION,
         "KEEL_SHARED_SIZE": image.SHARED_SIZE,
+        "KEEL_POLICY_SIZE": image.POLICY_SIZE,
         "KEEL_MODE_EL2": bootimage.MODES["el2"],
     }
-    packed = pack(kernel(text_offset=0x80000), disabled_checks=["scan", "log", "scan"])
+    checks = ["scan", "log", "scan"]
+    packed = pack(kernel(text_offset=0x80000), disabled_checks=checks, policy=b"a policy")
     assert as_c_reads(tmp_path, packed[MANIFEST_AT:0x2000], list(expected)) == expected
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from keel import rootfs
+from keel import monitor, rootfs
 from keel.paths import SOURCE_ROOT
 
 GENERATED = re.compile(r"\.git|\.venv|build|dist|__pycache__|\..*_cache|.*\.egg-info")
@@ -62,7 +62,7 @@ def test_clang_format():
 
 
 def test_clang_tidy_on_the_monitor():
-    passes("make", "-C", "monitor", "tidy")
+    passes("make", "-C", "monitor", "tidy", f"BEARSSL={monitor.bearssl_source()}")
 
 
 def programs():

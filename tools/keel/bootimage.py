@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 from pathlib import Path
 
-from keel import cache, image, monitor
+from keel import authority, cache, image, monitor
 from keel.board import Board
 from keel.errors import KeelError
 
@@ -33,6 +33,8 @@ def pack(
     *,
     kernel_name: str,
     disabled_checks: Sequence[str] = (),
+    policy: bytes | None = None,
+    policy_key: Path | None = None,
 ) -> bytes:
     kernel_text_offset, kernel_size = image.read_header(kernel_name, kernel)
     layout = image.read_layout(kernel_name, kernel)
@@ -53,6 +55,7 @@ def pack(
             struct.pack("<4Q", kernel_offset, kernel_text_offset, tree_offset, _TREE_SIZE),
             layout.pack(),
             hashlib.sha256(kernel).digest(),
+            authority.for_manifest(policy, policy_key),
             struct.pack("<Q", len(board.denied)),
             *(struct.pack("<QQ", item.base, item.base + item.size) for item in board.denied),
         ]
@@ -73,6 +76,8 @@ def build(
     *,
     testing: bool,
     disabled_checks: Sequence[str] = (),
+    policy: bytes | None = None,
+    policy_key: Path | None = None,
 ) -> Path:
     if disabled_checks and not testing:
         raise KeelError("a release monitor has every check on", "leave out --release")
@@ -84,6 +89,8 @@ def build(
         board,
         kernel_name=str(kernel_image),
         disabled_checks=disabled_checks,
+        policy=policy,
+        policy_key=policy_key,
     )
 
     def make(build: cache.Build) -> None:

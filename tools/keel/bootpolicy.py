@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from keel import cpio
+from keel import authority, cpio
 from keel.errors import KeelError
 
 GUEST_IMAGE = "/etc/keel/policy.img"
@@ -12,7 +12,7 @@ GUEST_BINARY = "/etc/keel/policy.bin"  # for the stock kernel, whose init loads 
 
 def read_image(path: Path) -> bytes:
     try:
-        return path.read_bytes()
+        return authority.unsigned(path.read_bytes())
     except OSError as error:
         raise KeelError(
             f"cannot read the policy {path}: {error.strerror}",

@@ -9,9 +9,10 @@ from keel.errors import KeelError
 ABI_VERSION = 1
 PAGE_SIZE = 4096
 SHARED_SIZE = 0x3000
+POLICY_SIZE = 0x31000
 
 HEADER = struct.Struct("<8xQQ32x4s4x")
-_LAYOUT = struct.Struct("<8s12I")
+_LAYOUT = struct.Struct("<8s13I4x")
 _LAYOUT_MAGIC = b"KEELKRNL"
 BRANCH_REACH = 128 << 20
 
@@ -32,6 +33,7 @@ class Layout:
     empty_root: int
     normal_memory_index: int
     device_memory_index: int
+    policy: int
 
     def pack(self) -> bytes:
         return _LAYOUT.pack(_LAYOUT_MAGIC, *astuple(self))
@@ -42,6 +44,7 @@ class Layout:
         rodata = [
             (self.published_start, self.published_end - self.published_start),
             (self.shared, SHARED_SIZE),
+            (self.policy, POLICY_SIZE),
             (self.empty_root, PAGE_SIZE),
         ]
         edges = [self.text_start]

@@ -94,6 +94,8 @@ def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
             _as_xen_shows(board) if options.under else board,
             testing=options.test_monitor,
             disabled_checks=options.disabled_checks,
+            policy=bootpolicy.read_image(options.policy) if options.policy else None,
+            policy_key=options.policy_key,
         )
     return image, vmlinux
 

@@ -3,28 +3,34 @@
 
 from pathlib import Path
 
-from keel import cache, kernel, toolchain
+from keel import cache, debian, kernel, toolchain
 from keel.paths import SOURCE_ROOT
 
 _MONITOR = SOURCE_ROOT / "monitor"
 _SHIM = SOURCE_ROOT / "el1-shim"
+_FOLDERS = ("include", "core", "services", "selinux", "policy", "testing", "arch/arm64")
+
+
+def bearssl_source() -> Path:
+    return debian.unpacked("bearssl") / "root"
 
 
 def build(mode: str, *, testing: bool) -> Path:
     """The folder that holds monitor.bin and monitor.elf."""
     linux = kernel.kernel_source()
+    bearssl = bearssl_source()
     variables = [f"MODE={mode}", f"TESTING={int(testing)}"]
 
     def make(build: cache.Build) -> None:
         places = [f"LIBFDT={linux}/scripts/dtc/libfdt", f"OUT={build.out}"]
-        build.run(["make", "-C", _MONITOR, *variables, *places])
+        build.run(["make", "-C", _MONITOR, *variables, *places, f"BEARSSL={bearssl}"])
         (build.out / "libraries.o").unlink()
         build.manifest.update(
             compiler=toolchain.version(), monitor_sha256=cache.sha256(build.out / "monitor.bin")
         )
 
-    parts = ("Makefile", "include", "core", "testing", "arch/arm64")
-    inputs: list[cache.Input] = [linux.parent.name, toolchain.version(), *variables]
-    inputs += [*(_MONITOR / part for part in parts), _SHIM / "gate.S", _SHIM / "hvc.S"]
+    inputs: list[cache.Input] = [linux.parent.name, bearssl.parent.name, toolchain.version()]
+    inputs += [*variables, _MONITOR / "Makefile"]
+    inputs += [*(_MONITOR / part for part in _FOLDERS), _SHIM / "gate.S", _SHIM / "hvc.S"]
     name = f"monitor-{mode}" + ("-test" if testing else "")
     return cache.entry(name, inputs, make, title=f"building the {mode} monitor")

@@ -35,6 +35,7 @@ class BootOptions:
     kernel: Path | None = None  # an Image to boot in place of the one that Keel builds
     append: str = ""
     policy: Path | None = None  # an image from `keel policy compile`
+    policy_key: Path | None = None  # checks updates; by default the development key
     files: tuple[GuestFile, ...] = ()
     layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
     test_kernel: bool = True
@@ -108,6 +109,12 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="IMAGE",
         help="enforce this image from `keel policy compile`; none loads no policy",
     )
+    add(
+        "--policy-key",
+        type=Path,
+        metavar="PEM",
+        help="accept policy updates signed with this P-256 key (default: the development key)",
+    )
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
     add(
         "--add",
@@ -166,6 +173,7 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         kernel=arguments.kernel,
         append=" ".join(arguments.append),
         policy=None if arguments.policy in (None, "none") else Path(arguments.policy),
+        policy_key=arguments.policy_key,
         files=tuple(map(GuestFile.parse, arguments.add)),
         test_kernel=not arguments.release,
         test_monitor=not arguments.release,

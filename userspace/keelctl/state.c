@@ -25,7 +25,7 @@ bool state_read(struct state *state)
 			return false;
 		fail("mount /proc", "cannot read " STATUS_FILE ": %s", strerror(error));
 	}
-	while (fscanf(file, "%63s %63[^\n]", item.key, item.value) == 2) {
+	while (fscanf(file, "%63s %79[^\n]", item.key, item.value) == 2) {
 		if (state->count == STATE_ITEMS_MAX)
 			fail("use the keelctl that came with this kernel",
 			     STATUS_FILE " has over %d lines", STATE_ITEMS_MAX);

@@ -13,7 +13,7 @@ struct state {
 	size_t count;
 	struct item {
 		char key[64];
-		char value[64];
+		char value[80];
 	} items[STATE_ITEMS_MAX];
 };
 

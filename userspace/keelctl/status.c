@@ -2,6 +2,7 @@
 /* keelctl status */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <keel/abi.h>
@@ -21,6 +22,44 @@ static const struct {
 };
 #define CHECKS (sizeof(checks) / sizeof(checks[0]))
 
+static bool has_development_key(const struct state *state)
+{
+	return strcmp(state_text(state, "policy.key"), "development") == 0;
+}
+
+static void show_policy_json(const struct state *state)
+{
+	if (!state_number(state, "policy.enforcing")) {
+		json_text("policy", NULL);
+		return;
+	}
+	json_open("policy", '{');
+	json_flag("enforcing", true);
+	json_number("serial", state_number(state, "policy.serial"));
+	json_text("sha256", state_text(state, "policy.sha256"));
+	json_flag("development_key", has_development_key(state));
+	json_number("capacity_bytes", state_number(state, "policy.capacity"));
+	json_number("generation", state_number(state, "policy.generation"));
+	json_number("modules", state_number(state, "policy.modules"));
+	json_number("sids", state_number(state, "policy.sids"));
+	json_number("transitions", state_number(state, "policy.transitions"));
+	json_close('}');
+}
+
+static void show_policy_text(const struct state *state)
+{
+	if (!state_number(state, "policy.enforcing")) {
+		puts("Policy:    none. SELinux confines nothing.");
+		return;
+	}
+	printf("Policy:    enforcing, serial %s, SHA-256 %.16s; modules %s, SIDs %s\n",
+	       state_text(state, "policy.serial"), state_text(state, "policy.sha256"),
+	       state_text(state, "policy.modules"), state_text(state, "policy.sids"));
+	printf("Updates:   signed with %s\n",
+	       has_development_key(state) ? "the DEVELOPMENT key (not for a real device)"
+					  : "the owner's key");
+}
+
 static void show_json(const struct state *state)
 {
 	json_text("mode", state_text(state, "mode"));
@@ -36,6 +75,7 @@ static void show_json(const struct state *state)
 	json_number("cpus_covered", state_number(state, "cpus_covered"));
 	json_number("cpus_online", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
 	json_number("monitor_bytes", state_number(state, "monitor_bytes"));
+	show_policy_json(state);
 	json_number("entries", state_sum(state, "entries."));
 	json_number("refusals", state_number(state, "refusals"));
 	state_group_as_json(state, "refusals_by_rule", "refusals.");
@@ -56,6 +96,7 @@ static void show_text(const struct state *state)
 	       sysconf(_SC_NPROCESSORS_ONLN));
 	printf("Memory:    %" PRIu64 " KiB for the monitor, %" PRIu64 " frames in the table pool\n",
 	       state_number(state, "monitor_bytes") / 1024, state_number(state, "pool_frames"));
+	show_policy_text(state);
 	printf("Entries:   %" PRIu64 "\n", state_sum(state, "entries."));
 	printf("Refusals:  %" PRIu64, state_number(state, "refusals"));
 	for (size_t i = 0; i < state->count; i++) {
@@ -88,9 +129,9 @@ static enum exit_status run(const struct request *request)
 
 const struct command status_command = {
 	.name = "status",
-	.summary = "the monitor's mode, the CPUs it covers, and its totals",
-	.help = "Shows the monitor's mode and build, the CPUs that have run under it, and how "
-		"often\n"
-		"it was entered and refused. The status is 1 if there is no monitor.\n",
+	.summary = "the monitor's mode, the CPUs it covers, the policy, and totals",
+	.help = "Shows the monitor's mode and build, the CPUs that have run under it, the\n"
+		"policy and its key, and how often the monitor was entered and refused.\n"
+		"The status is 1 if there is no monitor.\n",
 	.run = run,
 };

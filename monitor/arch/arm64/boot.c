@@ -9,6 +9,26 @@
 
 static struct machine machine;
 
+#define RELOCATION_RELATIVE 1027
+
+extern const struct relocation {
+	uint64_t offset;
+	uint64_t kind;
+	uint64_t addend;
+} relocations_start[], relocations_end[];
+
+/* BearSSL has tables of pointers. */
+static void relocate(void)
+{
+	phys_t base = address_of(monitor_start);
+
+	for (const struct relocation *next = relocations_start; next < relocations_end; next++) {
+		if (next->kind != RELOCATION_RELATIVE)
+			arch_stop("the monitor has a relocation of an unknown kind", next->kind);
+		*(uint64_t *)arch_memory(base + next->offset) = base + next->addend;
+	}
+}
+
 static void check_manifest(void)
 {
 	if (manifest.magic != MANIFEST_MAGIC || manifest.version != MANIFEST_VERSION)
@@ -68,7 +88,7 @@ static phys_t claim_arena(uint64_t size)
 			bank.end = obstacle->start;
 		}
 	}
-	arch_stop("there is no free RAM for the frame table", size);
+	arch_stop("there is no free RAM for the frame table and the policy", size);
 }
 
 static void describe_kernel(void)
@@ -81,6 +101,8 @@ static void describe_kernel(void)
 		.rodata = {image + layout->text_end, image + layout->rodata_end},
 		.published = {image + layout->published_start, image + layout->published_end},
 		.shared = {image + layout->shared, image + layout->shared + KEEL_SHARED_SIZE},
+		.service_pages = {image + layout->policy,
+				  image + layout->policy + KEEL_POLICY_SIZE},
 		.empty_root = image + layout->empty_root,
 	};
 }
@@ -100,12 +122,14 @@ _Noreturn void boot_first_cpu(const void *tree)
 	struct range data = {address_of(monitor_data_start), address_of(monitor_end)};
 	phys_t tree_copy = address_of(monitor_start) + manifest.tree_offset;
 
+	relocate();
 	check_manifest();
 	machine_read(&machine, tree);
 	mode_check_cpu();
 	claim_image();
 
-	phys_t arena = claim_arena(monitor_arena_size(&machine.map.ram));
+	size_t core_size = monitor_arena_size(&machine.map.ram);
+	phys_t arena = claim_arena(core_size + selinux_memory_size(&manifest.policy));
 
 	map_monitor(&machine.map);
 	discard_cached(data);
@@ -115,6 +139,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 	describe_cpus();
 	monitor.disabled_checks = manifest.disabled_checks;
 	monitor_init(&machine.map, arena, mode_number);
+	selinux_init(&manifest.policy, arena + core_size);
 	mode_init(&machine.map);
 	gate_install();
 	machine_write(&machine, tree, arch_memory(tree_copy), manifest.tree_size);

@@ -4,6 +4,7 @@
 #define ARM64_MANIFEST_H
 
 #include "base.h"
+#include "selinux.h"
 
 #define MANIFEST_MAGIC UINT64_C(0x544e464d4c45454b) /* "KEELMFNT" */
 #define MANIFEST_VERSION 1
@@ -28,6 +29,7 @@ struct manifest {
 	uint64_t tree_size;
 	struct keel_kernel_layout kernel;
 	uint8_t kernel_sha256[32];
+	struct policy_authority policy;
 	uint64_t denied_count;
 	struct range denied[MANIFEST_DENIED_MAX];
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Linked at 0 and run anywhere: every reference is relative to the PC. */
+/* Linked at 0 and run anywhere: code is relative to the PC, and boot.c relocates data. */
 ENTRY(monitor_start)
 SECTIONS
 {
@@ -11,19 +11,22 @@ SECTIONS
 	.rodata : {
 		manifest = .;
 		BYTE(0)
-		. = manifest + 512;
+		. = manifest + 1024;
 		*(.rodata .rodata.*)
+	}
+	.rela.dyn : ALIGN(8) {
+		relocations_start = .;
+		*(.rela.*)
+		relocations_end = .;
 	}
 	. = ALIGN(4096);
 	monitor_data_start = .;
 
 	/* The packer writes .bss out as zeroes, so the monitor does not clear it. */
-	.data : { *(.data .data.*) }
+	.data : { *(.data .data.* .got .got.plt) }
 	.bss : { *(SORT_BY_ALIGNMENT(.bss*)) }
 	. = ALIGN(4096);
 	monitor_end = .;
 
-	.rela.dyn : { *(.rela.*) }
-	ASSERT(SIZEOF(.rela.dyn) == 0, "the monitor holds an absolute address, which nothing relocates")
 	/DISCARD/ : { *(.dyn* .*hash .interp .eh_frame* .note* .comment) }
 }

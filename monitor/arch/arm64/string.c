@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* What libfdt and the compiler expect of a C library. Bytewise, since the MMU may be off. */
+/* What the libraries and the compiler expect. No access is unaligned: the MMU may be off. */
+#include <stdint.h>
 #include <string.h>
+
+#define WORD sizeof(uint64_t)
+
+/* How much of two buffers can go by whole words. */
+static size_t in_words(const void *a, const void *b, size_t size)
+{
+	return ((uintptr_t)a | (uintptr_t)b) % WORD ? 0 : size / WORD;
+}
 
 void *memmove(void *to, const void *from, size_t size)
 {
@@ -19,13 +28,23 @@ void *memmove(void *to, const void *from, size_t size)
 
 void *memcpy(void *to, const void *from, size_t size)
 {
-	return memmove(to, from, size);
+	size_t words = in_words(to, from, size);
+
+	for (size_t i = 0; i < words; i++)
+		((uint64_t *)to)[i] = ((const uint64_t *)from)[i];
+	for (size_t i = words * WORD; i < size; i++)
+		((unsigned char *)to)[i] = ((const unsigned char *)from)[i];
+	return to;
 }
 
 void *memset(void *to, int byte, size_t size)
 {
-	while (size--)
-		((unsigned char *)to)[size] = (unsigned char)byte;
+	size_t words = in_words(to, to, size);
+
+	for (size_t i = 0; i < words; i++)
+		((uint64_t *)to)[i] = (unsigned char)byte * (UINT64_MAX / UINT8_MAX);
+	for (size_t i = words * WORD; i < size; i++)
+		((unsigned char *)to)[i] = (unsigned char)byte;
 	return to;
 }
 
@@ -33,8 +52,12 @@ int memcmp(const void *left, const void *right, size_t size)
 {
 	const unsigned char *a = left;
 	const unsigned char *b = right;
+	size_t words = in_words(a, b, size);
+	size_t same = 0;
 
-	for (size_t i = 0; i < size; i++) {
+	while (same < words && ((const uint64_t *)left)[same] == ((const uint64_t *)right)[same])
+		same++;
+	for (size_t i = same * WORD; i < size; i++) {
 		if (a[i] != b[i])
 			return a[i] - b[i];
 	}

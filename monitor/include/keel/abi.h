@@ -23,6 +23,9 @@
 #define KEEL_SHARED_LOG 0x1000
 #define KEEL_SHARED_SIZE 0x3000
 
+/* And this much more for struct keel_policy. */
+#define KEEL_POLICY_SIZE 0x31000
+
 #ifndef __ASSEMBLER__
 
 #ifdef __KERNEL__
@@ -36,7 +39,7 @@ enum keel_call {
 	KEEL_CALL_SET_ENTRIES = 1,     /* (table, list, count) -> entries done */
 	KEEL_CALL_CLEAR_ENTRIES = 2,   /* (first slot, count) -> entries done */
 	KEEL_CALL_SWITCH_SPACE = 3,    /* (space) */
-	KEEL_CALL_CREATE_SPACE = 4,    /* (root) -> space */
+	KEEL_CALL_CREATE_SPACE = 4,    /* (root, inherit the domain) -> space */
 	KEEL_CALL_DESTROY_SPACE = 5,   /* (space) */
 	KEEL_CALL_RETYPE_TABLE = 6,    /* (frame, kind) */
 	KEEL_CALL_GROW_POOL = 7,       /* (first frame, count) */
@@ -48,6 +51,12 @@ enum keel_call {
 	KEEL_CALL_SEAL_REGISTERS = 13, /* (text address, linear offset); set-up only */
 	KEEL_CALL_LOCK = 14,	       /* (); set-up only */
 	KEEL_CALL_TEST = 15,	       /* (enum keel_test, argument); test builds only */
+	KEEL_CALL_DECIDE = 16,	       /* (question): puts the answer in the cache */
+	KEEL_CALL_ASK = 17,	       /* (question, answer and then a name, name's length) */
+	KEEL_CALL_FIND_SID = 18,       /* (text, length, even if invalid) -> SID */
+	KEEL_CALL_READ_CONTEXT = 19,   /* (buffer, size, SID and flags) -> length */
+	KEEL_CALL_SET_DOMAIN = 20,     /* (space, SID, program's SID and flags) */
+	KEEL_CALL_MANAGE_POLICY = 21,  /* (enum keel_step, a, b) */
 };
 
 /* Counters below KEEL_CALL_LIMIT count the entries for that call. */
@@ -87,33 +96,60 @@ enum keel_register {
 };
 
 /* X(name, rule, reason, meaning). Rule 0 is a request that breaks no rule but cannot be met. */
-#define KEEL_REFUSALS(X)                                                         \
-	X(NO_SUCH_CALL, 0, 1, "no such call now")                                \
-	X(BAD_ARGUMENT, 0, 2, "argument out of range")                           \
-	X(NO_SPACE_LEFT, 0, 3, "every space is taken")                           \
-	X(TOO_MANY_MAPPINGS, 0, 4, "the frame has too many mappings")            \
-	X(MONITOR_MEMORY, 1, 1, "the monitor's memory")                          \
-	X(DENIED_MEMORY, 1, 2, "secure memory or a denied device")               \
-	X(TABLE_ACCESS, 2, 1, "only the monitor writes a translation table")     \
-	X(NOT_A_TABLE, 2, 2, "not a table of the right kind")                    \
-	X(TABLE_IN_USE, 2, 3, "the table is linked or not empty")                \
-	X(FRAME_IN_USE, 2, 4, "the frame is mapped or has another use")          \
-	X(UNKNOWN_BITS, 2, 5, "descriptor bits that are not allowed")            \
-	X(LIVE_ENTRY, 2, 6, "a live entry must be broken before it is remade")   \
-	X(SET_WAY, 2, 7, "cache maintenance by set and way")                     \
-	X(NO_SUCH_SPACE, 3, 1, "not a registered root and ASID")                 \
-	X(SPACE_IN_USE, 3, 2, "a CPU has the space loaded")                      \
-	X(FIXED_REGISTER, 3, 3, "the MMU's controls are fixed")                  \
-	X(GLOBAL_USER_ENTRY, 3, 4, "a user entry must be private to its ASID")   \
-	X(CODE_ACCESS, 4, 1, "kernel code or read-only data")                    \
-	X(NEW_CODE, 4, 2, "the kernel executes only admitted code")              \
-	X(PINNED_ENTRY, 4, 3, "the entry is pinned")                             \
-	X(FIXED_VECTORS, 4, 4, "the vectors keep their address")                 \
-	X(USER_CODE, 5, 1, "the kernel never executes user memory")              \
-	X(USER_ACCESS, 5, 2, "user space maps no protected frame")               \
-	X(BAD_ENTRY_POINT, 6, 1, "a CPU starts only in kernel text, its MMU on") \
-	X(NO_SUCH_CPU, 6, 2, "not a CPU that the monitor covers")                \
-	X(UNKNOWN_FIRMWARE_CALL, 7, 1, "not an allowed firmware call")
+#define KEEL_REFUSALS(X)                                                                   \
+	X(NO_SUCH_CALL, 0, 1, "no such call now")                                          \
+	X(BAD_ARGUMENT, 0, 2, "argument out of range")                                     \
+	X(NO_SPACE_LEFT, 0, 3, "every space is taken")                                     \
+	X(TOO_MANY_MAPPINGS, 0, 4, "the frame has too many mappings")                      \
+	X(NO_POLICY, 0, 5, "no policy is in force")                                        \
+	X(INVALID_CONTEXT, 0, 6, "not a valid context in this policy")                     \
+	X(NO_SID_LEFT, 0, 7, "the domain has used its share of the SID table")             \
+	X(NO_SUCH_MODULE, 0, 8, "no such module is installed")                             \
+	X(MONITOR_MEMORY, 1, 1, "the monitor's memory")                                    \
+	X(DENIED_MEMORY, 1, 2, "secure memory or a denied device")                         \
+	X(TABLE_ACCESS, 2, 1, "only the monitor writes a translation table")               \
+	X(NOT_A_TABLE, 2, 2, "not a table of the right kind")                              \
+	X(TABLE_IN_USE, 2, 3, "the table is linked or not empty")                          \
+	X(FRAME_IN_USE, 2, 4, "the frame is mapped or has another use")                    \
+	X(UNKNOWN_BITS, 2, 5, "descriptor bits that are not allowed")                      \
+	X(LIVE_ENTRY, 2, 6, "a live entry must be broken before it is remade")             \
+	X(SET_WAY, 2, 7, "cache maintenance by set and way")                               \
+	X(NO_SUCH_SPACE, 3, 1, "not a registered root and ASID")                           \
+	X(SPACE_IN_USE, 3, 2, "a CPU has the space loaded")                                \
+	X(FIXED_REGISTER, 3, 3, "the MMU's controls are fixed")                            \
+	X(GLOBAL_USER_ENTRY, 3, 4, "a user entry must be private to its ASID")             \
+	X(CODE_ACCESS, 4, 1, "kernel code or read-only data")                              \
+	X(NEW_CODE, 4, 2, "the kernel executes only admitted code")                        \
+	X(PINNED_ENTRY, 4, 3, "the entry is pinned")                                       \
+	X(FIXED_VECTORS, 4, 4, "the vectors keep their address")                           \
+	X(USER_CODE, 5, 1, "the kernel never executes user memory")                        \
+	X(USER_ACCESS, 5, 2, "user space maps no protected frame")                         \
+	X(BAD_ENTRY_POINT, 6, 1, "a CPU starts only in kernel text, its MMU on")           \
+	X(NO_SUCH_CPU, 6, 2, "not a CPU that the monitor covers")                          \
+	X(UNKNOWN_FIRMWARE_CALL, 7, 1, "not an allowed firmware call")                     \
+	X(FORBIDDEN_TRANSITION, 8, 1, "the policy does not allow this transition")         \
+	X(WRONG_SPACE, 8, 2, "exec labels a new space, and setcon the running one")        \
+	X(DOMAIN_ACCESS, 8, 3, "only the monitor writes a space's domain")                 \
+	X(POLICY_ACCESS, 9, 1, "only the monitor writes the policy's state and cache")     \
+	X(ALWAYS_ENFORCING, 9, 2, "enforcing cannot be turned off")                        \
+	X(POLICY_MALFORMED, 9, 3, "not a well-formed policy image")                        \
+	X(POLICY_BAD_VERSION, 9, 4, "the policy image has another format version")         \
+	X(POLICY_TRUNCATED, 9, 5, "the policy image is cut short")                         \
+	X(POLICY_TOO_LARGE, 9, 6, "the policy image exceeds the monitor's room for one")   \
+	X(POLICY_NOT_IN_MANIFEST, 9, 7, "not the policy that the manifest names")          \
+	X(POLICY_UNSIGNED, 9, 8, "an update must be signed")                               \
+	X(POLICY_BAD_SIGNATURE, 9, 9, "not signed with the manifest's key")                \
+	X(POLICY_NOT_NEWER, 9, 10, "an update must have a higher serial")                  \
+	X(MODULE_MALFORMED, 9, 11, "not a well-formed module image")                       \
+	X(MODULE_BAD_VERSION, 9, 12, "the module image has another format version")        \
+	X(MODULE_TRUNCATED, 9, 13, "the module image is cut short")                        \
+	X(MODULE_TOO_LARGE, 9, 14, "the module exceeds a limit of size")                   \
+	X(MODULE_UNKNOWN_NAME, 9, 15, "the module names what the policy lacks")            \
+	X(MODULE_OUT_OF_BOUNDS, 9, 16, "the module reaches beyond its bounds")             \
+	X(MODULE_NAME_TAKEN, 9, 17, "another package or the policy has that name")         \
+	X(TOO_MANY_MODULES, 9, 18, "there is no room for another module")                  \
+	X(POLICY_BAD_FEATURE, 9, 19, "the policy image has an unknown flag or capability") \
+	X(POLICY_TAKES_NO_MODULES, 9, 20, "the policy has no untrusted_app to bound a module")
 
 #define KEEL_STATUS_CONSTANT(name, rule, reason, meaning) KEEL_##name = (rule) << 8 | (reason),
 enum keel_status {
@@ -151,6 +187,110 @@ struct keel_log {
 	struct keel_refusal recent[KEEL_LOG_RECENT];
 };
 
+/* SIDs have 16 bits. These keep Linux's numbers, and 0 is none. */
+#define KEEL_SID_KERNEL 1
+#define KEEL_SID_UNLABELED 3
+#define KEEL_INITIAL_SIDS 27
+#define KEEL_TEXT_MAX 4095 /* bytes in a context or a name */
+
+enum keel_question_kind {
+	KEEL_ACCESS = 1,
+	KEEL_IOCTL,	   /* the access, as cut down for the command in `detail` */
+	KEEL_NEW_SID,	   /* of an object or a process that the source makes from the target */
+	KEEL_MEMBER_SID,   /* type_member */
+	KEEL_CHANGE_SID,   /* type_change */
+	KEEL_RANGE_SID,	   /* the source, with the target's range */
+	KEEL_VALID_CHANGE, /* validatetrans from source to target, by the task in `detail` */
+	KEEL_BOUNDED,	   /* whether the source bounds the target */
+};
+
+/* Classes and permissions have the kernel's numbers, or with this bit the policy's own. */
+#define KEEL_POLICY_CLASS 0x800U
+#define KEEL_QUESTION(kind, source, target, class, detail)                   \
+	((uint64_t)(uint16_t)(source) | (uint64_t)(uint16_t)(target) << 16 | \
+	 (uint64_t)((class) & 0xfffU) << 32 | (uint64_t)(kind) << 44 | (uint64_t)(detail) << 48)
+
+#define KEEL_ANSWER_PERMISSIVE 1U
+#define KEEL_ANSWER_DEPENDS 2U /* on the ioctl command, or on the new object's name */
+
+struct keel_answer {
+	uint32_t value; /* the permissions allowed, a SID, or 1 for yes */
+	uint32_t audit_allow;
+	uint32_t audit_deny;
+	uint32_t generation;
+	uint32_t flags;
+};
+
+/* A reader that sees the same even sequence before and after has seen a whole entry. */
+struct keel_cached {
+	uint64_t question;
+	uint32_t sequence;
+	struct keel_answer answer;
+};
+
+#define KEEL_CACHE_SETS 1024
+#define KEEL_CACHE_WAYS 2
+#define KEEL_CACHE_SET(question) ((uint64_t)(question)*0x9e3779b97f4a7c15U >> 54)
+
+/* A change of domain. A reader treats it as it does a refusal. */
+struct keel_transition {
+	uint32_t sequence;
+	uint32_t space;
+	uint32_t how; /* SET_DOMAIN's last argument */
+	uint16_t from;
+	uint16_t to;
+};
+
+#define KEEL_TRANSITIONS_KEPT 128
+
+#define KEEL_POLICY_EXPECTED 1U /* the manifest names one */
+#define KEEL_POLICY_DEVELOPMENT_KEY 2U
+#define KEEL_POLICY_ALLOW_UNKNOWN 4U
+
+/* What the monitor publishes of the policy, in the kernel's read-only data. */
+struct keel_policy {
+	struct keel_cached cache[KEEL_CACHE_SETS][KEEL_CACHE_WAYS];
+	uint16_t domains[1 << 16]; /* each space's SID, by ASID */
+	uint32_t enforcing;
+	uint32_t generation; /* rises with each policy, and each change to the modules */
+	uint32_t flags;
+	uint32_t capabilities; /* a bit for each policy capability */
+	uint64_t serial;
+	uint32_t capacity; /* the largest image, in bytes */
+	uint32_t sids;
+	uint32_t binary_offset; /* of the binary policy in the image last verified */
+	uint32_t binary_size;
+	uint8_t sha256[32];
+	uint32_t modules;
+	uint32_t transition_count; /* the latest are at their number modulo KEEL_TRANSITIONS_KEPT */
+	struct keel_transition transitions[KEEL_TRANSITIONS_KEPT];
+};
+
+#define KEEL_CONTEXT_EVEN_INVALID 0x10000U /* else an invalid one reads as unlabeled */
+#define KEEL_CONTEXT_ONLY_INVALID 0x20000U /* a valid one has length 0 */
+
+#define KEEL_DOMAIN_EXEC 0x10000U      /* else it is setcon */
+#define KEEL_DOMAIN_BY_KERNEL 0x20000U /* the task has had no space: init, or a helper */
+
+enum keel_step {
+	KEEL_STEP_DESCRIBE_CLASS, /* (names, length): the next class; set-up only */
+	KEEL_STEP_BEGIN_POLICY,	  /* (size) */
+	KEEL_STEP_BEGIN_MODULE,	  /* (size) */
+	KEEL_STEP_APPEND,	  /* (bytes, length) */
+	KEEL_STEP_VERIFY,	  /* () */
+	KEEL_STEP_COMMIT,	  /* (): a verified policy, or a whole module */
+	KEEL_STEP_ENFORCE,	  /* (on) */
+	KEEL_STEP_REMOVE_MODULE,  /* (package, length) */
+	KEEL_STEP_READ_MODULE,	  /* (struct keel_module_entry, first place) -> the next place */
+};
+#define KEEL_APPEND_MAX 4096
+
+struct keel_module_entry {
+	char package[256];
+	uint32_t types;
+	uint32_t active; /* 0 if the present policy lacks a name that it needs */
+};
+
 /* Follows the Image header of a kernel built for Keel. Offsets count from the Image's start. */
 struct keel_kernel_layout {
 	uint64_t magic;
@@ -166,6 +306,8 @@ struct keel_kernel_layout {
 	uint32_t empty_root;
 	uint32_t normal_memory_index; /* in MAIR */
 	uint32_t device_memory_index;
+	uint32_t policy;
+	uint32_t reserved;
 };
 
 /* Checks that a test build can leave out, so that a selftest attempt has its control. */

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from keel import authority
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.policy import compiler, engine, image, query
@@ -30,6 +31,7 @@ def register(subparsers: Subparsers) -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     _register_compile(commands)
     _register_query(commands)
+    _register_sign(commands)
 
 
 def _register_compile(commands: Subparsers) -> None:
@@ -90,6 +92,25 @@ def _register_query(commands: Subparsers) -> None:
     parser.set_defaults(handler=_query)
 
 
+def _register_sign(commands: Subparsers) -> None:
+    parser = commands.add_parser(
+        "sign",
+        help="make an update from a policy image",
+        description="Sign a policy image. A running system takes the result, written whole to "
+        "/sys/fs/selinux/load, if its manifest has the key and the serial is higher than its own.",
+    )
+    parser.add_argument("image", type=Path, metavar="IMAGE", help="from `keel policy compile`")
+    parser.add_argument(
+        "-o", "--output", required=True, type=Path, metavar="UPDATE", help="the file to write"
+    )
+    parser.add_argument(
+        "--key", type=Path, metavar="PEM", help="a P-256 private key (default: the development key)"
+    )
+    parser.add_argument("--serial", type=_serial, metavar="N", help="replace the image's serial")
+    parser.add_argument("--json", action="store_true", help="print a report as JSON")
+    parser.set_defaults(handler=_sign)
+
+
 def _serial(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text) <= compiler.SERIAL_MAX):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number below 2^64")
@@ -144,6 +165,30 @@ def _compile(arguments: argparse.Namespace) -> int:
             "mls": made.mls,
             "takes_modules": made.takes_modules,
             "booleans": made.booleans(),
+        }
+        print(json.dumps(report, indent=2))
+    return 0
+
+
+def _sign(arguments: argparse.Namespace) -> int:
+    key: Path = arguments.key or authority.development_key()
+    if arguments.output.resolve() == key.resolve():
+        raise KeelError(f"{arguments.output} is the key", "give the update another name")
+    data = image.read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
+    policy = image.Image(data, str(arguments.image))
+    if arguments.serial is not None:
+        policy = policy.with_serial(arguments.serial)
+    write_whole(arguments.output, authority.sign(policy.data, key))
+    development = authority.is_development(key)
+    if development:
+        print("keel: signed with the DEVELOPMENT key: not for a real device", file=sys.stderr)
+    if arguments.json:
+        report = {
+            "version": REPORT_VERSION,
+            "update": str(arguments.output),
+            "serial": policy.serial,
+            "sha256": hashlib.sha256(policy.data).hexdigest(),
+            "development_key": development,
         }
         print(json.dumps(report, indent=2))
     return 0

@@ -55,6 +55,11 @@ class Image:
         if any(offset + length > size for offset, length in self._spans.values()):
             raise KeelError(f"{name} is malformed: a section lies outside it", REMEDY)
 
+    def with_serial(self, serial: int) -> "Image":
+        fields = _HEADER.unpack_from(self.data)
+        header = _HEADER.pack(*fields[:3], serial, *fields[4:])
+        return Image(header + self.data[_HEADER.size :], self.name)
+
     def section(self, part: str) -> bytes:
         offset, length = self._spans[part]
         return self.data[offset : offset + length]

@@ -14,6 +14,10 @@ SYM_INNER_LABEL(keel_log, SYM_L_GLOBAL)
 	.skip	KEEL_SHARED_SIZE - KEEL_SHARED_LOG
 SYM_DATA_END(keel_shared)
 
+SYM_DATA_START(keel_policy)
+	.skip	KEEL_POLICY_SIZE
+SYM_DATA_END(keel_policy)
+
 /* The monitor fills this page before the kernel starts, and checks it again at the lock. */
 	.text
 	.balign	PAGE_SIZE

@@ -88,6 +88,7 @@ void keel_lock(void)
 	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
 		keel_log.mode == KEEL_MODE_EL2 ? "el2" : "el1", num_online_cpus(),
 		(unsigned long)(_etext - _stext) / SZ_1K, boot_frames_used);
+	keel_load_boot_policy();
 	usermodehelper_enable();
 }
 

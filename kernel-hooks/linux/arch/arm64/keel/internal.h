@@ -19,6 +19,20 @@ extern bool keel_registers_sealed;
 extern phys_addr_t keel_boot_block;
 extern phys_addr_t keel_device_tree;
 
+/* selinux/load.c */
+struct proc_dir_entry;
+#ifdef CONFIG_SECURITY_SELINUX
+void keel_load_boot_policy(void);
+void keel_publish_policy(struct proc_dir_entry *folder);
+#else
+static inline void keel_load_boot_policy(void)
+{
+	if (keel_policy.flags & KEEL_POLICY_EXPECTED)
+		panic("keel: stopped: the manifest names a policy, and this kernel has no SELinux");
+}
+static inline void keel_publish_policy(struct proc_dir_entry *folder) {}
+#endif
+
 /* pool.c: the free lists. */
 void keel_pool_start(struct page *first_unused, unsigned long count);
 void keel_pool_watch(void);

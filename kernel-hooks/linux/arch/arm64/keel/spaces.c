@@ -11,7 +11,8 @@ void *keel_alloc_root(void)
 
 int keel_create_space(struct mm_struct *mm)
 {
-	struct keel_reply reply = keel_call(KEEL_CALL_CREATE_SPACE, __pa(mm->pgd), 0, 0);
+	bool forked = mm->task_size; /* exec's starts as zeroes, and fork's as a copy */
+	struct keel_reply reply = keel_call(KEEL_CALL_CREATE_SPACE, __pa(mm->pgd), forked, 0);
 
 	if (reply.status)
 		return -ENOMEM;

@@ -18,11 +18,34 @@ static const char *const counter_names[KEEL_COUNTERS] = {
 	[KEEL_CALL_SPLIT_BLOCK] = "entries.split_block",
 	[KEEL_CALL_WRITE_REGISTER] = "entries.write_register",
 	[KEEL_CALL_REPORT_WRITE] = "entries.report_write",
+	[KEEL_CALL_DECIDE] = "entries.decide",
+	[KEEL_CALL_ASK] = "entries.ask",
+	[KEEL_CALL_FIND_SID] = "entries.find_sid",
+	[KEEL_CALL_READ_CONTEXT] = "entries.read_context",
+	[KEEL_CALL_SET_DOMAIN] = "entries.set_domain",
+	[KEEL_CALL_MANAGE_POLICY] = "entries.manage_policy",
 	[KEEL_COUNTER_FIRMWARE] = "entries.firmware",
 	[KEEL_COUNTER_TRAPS] = "entries.traps",
 	[KEEL_COUNTER_TLB_INVALIDATIONS] = "tlb_invalidations",
 	[KEEL_COUNTER_CPU_STARTS] = "cpu_starts",
 };
+
+static void show_policy(struct seq_file *file)
+{
+	seq_printf(file, "policy.enforcing %u\n", READ_ONCE(keel_policy.enforcing));
+	if (!keel_policy.enforcing)
+		return;
+	seq_printf(file, "policy.serial %llu\n", READ_ONCE(keel_policy.serial));
+	seq_printf(file, "policy.generation %u\n", READ_ONCE(keel_policy.generation));
+	seq_printf(file, "policy.key %s\n",
+		   keel_policy.flags & KEEL_POLICY_DEVELOPMENT_KEY ? "development" : "own");
+	seq_printf(file, "policy.capacity %u\n", keel_policy.capacity);
+	seq_printf(file, "policy.sids %u\n", READ_ONCE(keel_policy.sids));
+	seq_printf(file, "policy.modules %u\n", READ_ONCE(keel_policy.modules));
+	seq_printf(file, "policy.transitions %u\n", READ_ONCE(keel_policy.transition_count));
+	seq_printf(file, "policy.sha256 %*phN\n", (int)sizeof(keel_policy.sha256),
+		   keel_policy.sha256);
+}
 
 static int show_status(struct seq_file *file, void *unused)
 {
@@ -38,6 +61,7 @@ static int show_status(struct seq_file *file, void *unused)
 	seq_printf(file, "pool_frames %lu\n", keel_pool_frames());
 	seq_printf(file, "pool_free_frames %lu\n", keel_pool_free_frames());
 	seq_printf(file, "split_blocks %lu\n", atomic_long_read(&keel_split_blocks));
+	show_policy(file);
 	seq_printf(file, "refusals %llu\n", READ_ONCE(keel_log.refusals));
 	for (i = 0; i < KEEL_RULES; i++) {
 		u64 count = READ_ONCE(keel_log.refusals_by_rule[i]);
@@ -88,6 +112,7 @@ static int __init publish_status(void)
 
 	proc_create_single("status", 0444, folder, show_status);
 	proc_create_single("log", 0400, folder, show_log); /* it holds kernel addresses */
+	keel_publish_policy(folder);
 	return 0;
 }
 late_initcall(publish_status);

@@ -12,8 +12,9 @@ struct keel_reply {
 	unsigned long value;
 };
 
-/* The monitor writes this; the kernel can only read it. */
+/* The monitor writes these; the kernel can only read them. */
 extern const struct keel_log keel_log;
+extern struct keel_policy keel_policy; /* not const, so that it is read again after a call */
 
 /* A call is a branch to the gate, which becomes an HVC at boot if the monitor is at EL2. */
 static __always_inline struct keel_reply keel_call(enum keel_call number, u64 a, u64 b, u64 c)

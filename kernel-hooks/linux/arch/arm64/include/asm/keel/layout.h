@@ -12,3 +12,5 @@
 	.endr
 	.long	MT_NORMAL
 	.long	MT_DEVICE_nGnRnE
+	.long	keel_policy - .Lkeel_layout + 64
+	.long	0

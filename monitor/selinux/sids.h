@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The SID table. A SID stands for one text until the next boot, valid or not, so a file keeps its
+ * label while its module is away. The initial SIDs have no text: they follow the policy.
+ */
+#ifndef SELINUX_SIDS_H
+#define SELINUX_SIDS_H
+
+#include "engine.h"
+#include "monitor.h"
+
+#define SID_BYTES (6U << 20)
+#define SID_BUCKETS 4096U
+
+struct sid {
+	struct context context;
+	uint64_t parsed_in; /* the generation that `context` and `valid` are for */
+	uint32_t spent;	    /* the bytes of the table that it has taken, as a domain */
+	uint16_t next;	    /* in its bucket */
+	uint16_t length;
+	bool valid;
+	_Alignas(uint64_t) char text[];
+};
+
+struct sid_table {
+	uint32_t count;
+	uint32_t bytes_used;
+	uint16_t buckets[SID_BUCKETS];
+	struct sid *entries[SID_BYTES / sizeof(struct sid)];
+	_Alignas(uint64_t) char canonical[KEEL_TEXT_MAX + 1];
+	_Alignas(struct sid) uint8_t bytes[SID_BYTES];
+};
+
+void sids_init(void);
+
+/* The rest need the lock, and a policy. */
+bool sid_is_valid(uint64_t sid);
+/* An invalid SID has the unlabeled context. NULL if no such SID has been given yet. */
+const struct context *sid_context(uint64_t sid);
+/* Finds or makes the SID of a valid context. The running domain pays for a new one. */
+struct reply sid_of_context(const struct cpu *cpu, const struct context *context);
+
+#endif

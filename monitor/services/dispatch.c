@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* Every call to a service, and every event in the life of a space. */
+#include "log.h"
+#include "selinux.h"
+#include "services.h"
+#include "space.h"
+
+/* Exec and setcon. The hold keeps the space from passing to another owner meanwhile. */
+static struct reply change_domain(struct cpu *cpu, uint64_t id, uint64_t sid, uint64_t how)
+{
+	struct space *space = space_hold(id);
+
+	if (!space)
+		return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
+
+	struct reply reply = selinux_set_domain(cpu, space, sid, how);
+
+	space_release(space);
+	return reply;
+}
+
+struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
+{
+	if (number == KEEL_CALL_MANAGE_POLICY)
+		return selinux_manage(cpu, a, b, c);
+	if (monitor.phase != PHASE_LOCKED)
+		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
+
+	switch (number) {
+	case KEEL_CALL_DECIDE:
+		return selinux_decide(cpu, a);
+	case KEEL_CALL_ASK:
+		return selinux_ask(cpu, a, b, c);
+	case KEEL_CALL_FIND_SID:
+		return selinux_find_sid(cpu, a, b, c);
+	case KEEL_CALL_READ_CONTEXT:
+		return selinux_read_context(cpu, a, b, c);
+	case KEEL_CALL_SET_DOMAIN:
+		return change_domain(cpu, a, b, c);
+	default:
+		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
+	}
+}
+
+enum keel_status services_admit_spaces(void)
+{
+	return selinux_is_ready() ? KEEL_OK : KEEL_NO_POLICY;
+}
+
+void services_space_created(const struct space *space, const struct space *parent)
+{
+	selinux_inherit_domain(space, parent);
+}
+
+void services_space_destroyed(const struct space *space)
+{
+	selinux_inherit_domain(space, NULL);
+}
+
+enum keel_status services_protection(uint64_t offset)
+{
+	return selinux_protection(offset);
+}
