@@ -3,20 +3,40 @@
 
 from pathlib import Path
 
-from keel import authority, cpio
+from keel import authority, cache, cpio
 from keel.errors import KeelError
+from keel.policy import binary_policy, build, compile_policy, compiler
+from keel.rootfs import POLICY_SOURCES
 
 GUEST_IMAGE = "/etc/keel/policy.img"
 GUEST_BINARY = "/etc/keel/policy.bin"  # for the stock kernel, whose init loads it
+GUEST_FILE_CONTEXTS = "/etc/keel/file_contexts"
+
+
+def image_of(policy: Path) -> Path:
+    """An image as it is, or the image of a folder's CIL files."""
+    if not policy.is_dir():
+        return policy
+    sources = sorted(policy.glob("*.cil"))
+    if not sources:
+        raise KeelError(
+            f"the folder {policy} holds no .cil file", f"start from a copy of {POLICY_SOURCES}"
+        )
+
+    def make(made: cache.Build) -> None:
+        (made.out / "policy.img").write_bytes(compile_policy(sources))
+
+    inputs = [build.compiler(), Path(compiler.__file__), *sources]
+    return cache.entry("policy", inputs, make, title="compiling the policy") / "policy.img"
 
 
 def read_image(path: Path) -> bytes:
     try:
-        return authority.unsigned(path.read_bytes())
+        return authority.unsigned(image_of(path).read_bytes())
     except OSError as error:
         raise KeelError(
             f"cannot read the policy {path}: {error.strerror}",
-            "give an image from `keel policy compile`, or --policy none",
+            "give an image from `keel policy compile`, a folder of CIL, or --policy none",
         ) from error
 
 
@@ -25,14 +45,8 @@ def write_layer(path: Path, policy: Path, mode: str) -> Path:
     archive = cpio.Archive()
     archive.add_bytes(GUEST_IMAGE, image)
     if mode == "off":
-        archive.add_bytes(GUEST_BINARY, _binary_policy(image))
+        archive.add_bytes(GUEST_BINARY, binary_policy(image))
+    if (policy / "file_contexts").is_file():
+        archive.add_path(GUEST_FILE_CONTEXTS, policy / "file_contexts")
     archive.write(path)
     return path
-
-
-def _binary_policy(image: bytes) -> bytes:
-    if image.startswith(b"\x8c\xff\x7c\xf9"):  # the stock kernel needs nothing more
-        return image
-    from keel.policy import binary_policy
-
-    return binary_policy(image)

@@ -10,6 +10,7 @@ from pathlib import Path
 from keel.board import DEFAULT_BOARD
 from keel.errors import KeelError
 from keel.initramfs import GuestFile
+from keel.rootfs import POLICY_SOURCES
 
 MODES = ("el2", "el1", "off")
 MAX_CPUS = 8
@@ -34,7 +35,7 @@ class BootOptions:
     timeout: float = DEFAULT_TIMEOUT  # seconds from power-on to the command's end; 0 for none
     kernel: Path | None = None  # an Image to boot in place of the one that Keel builds
     append: str = ""
-    policy: Path | None = None  # an image from `keel policy compile`
+    policy: Path | None = POLICY_SOURCES  # an image, or a folder of CIL
     policy_key: Path | None = None  # checks updates; by default the development key
     files: tuple[GuestFile, ...] = ()
     layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
@@ -106,8 +107,10 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
     add("--kernel", type=Path, metavar="FILE", help="boot this arm64 Image")
     add(
         "--policy",
-        metavar="IMAGE",
-        help="enforce this image from `keel policy compile`; none loads no policy",
+        default=defaults.policy,
+        metavar="POLICY",
+        help="enforce this image from `keel policy compile`, or this folder of CIL; "
+        "none loads no policy (default: the guest's own)",
     )
     add(
         "--policy-key",
@@ -172,7 +175,7 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         timeout=arguments.timeout,
         kernel=arguments.kernel,
         append=" ".join(arguments.append),
-        policy=None if arguments.policy in (None, "none") else Path(arguments.policy),
+        policy=None if arguments.policy == "none" else Path(arguments.policy),
         policy_key=arguments.policy_key,
         files=tuple(map(GuestFile.parse, arguments.add)),
         test_kernel=not arguments.release,

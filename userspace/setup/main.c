@@ -64,6 +64,11 @@ static void load_stock_policy(void)
 		return;
 	check(file, STOCK_POLICY);
 	check(fstat(file, &status), STOCK_POLICY);
+	if (access(SELINUXFS "/load", F_OK)) {
+		warnx("this kernel has no SELinux, so no policy is enforced");
+		close(file);
+		return;
+	}
 
 	size_t size = (size_t)status.st_size;
 	void *policy = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
