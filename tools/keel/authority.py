@@ -24,7 +24,7 @@ _KEY_REMEDY = f"give a PEM file with no passphrase, as made by `openssl {' '.joi
 _DEVELOPMENT_LABEL = b"Keel DEVELOPMENT key, made by a build. Never ship a device that trusts it.\n"
 
 
-def _openssl(*arguments: str | Path, given: bytes = b"") -> bytes:
+def openssl(*arguments: str | Path, given: bytes = b"") -> bytes:
     """Empty if it fails."""
     process.require("openssl")
     result = subprocess.run(["openssl", *arguments], input=given, capture_output=True, check=False)
@@ -36,7 +36,7 @@ def development_key() -> Path:
     path = cache.directory("keys") / "development-policy.pem"
     with cache.lock("development-policy-key"):
         if not path.exists():
-            key = _openssl(*_MAKE_KEY)
+            key = openssl(*_MAKE_KEY)
             if not key:
                 raise KeelError("OpenSSL cannot make a P-256 key", "see `keel doctor`")
             partial = path.with_suffix(".partial")
@@ -53,7 +53,7 @@ def public_key(key: Path) -> bytes:
     except OSError as error:
         raise KeelError(f"cannot read the key {key}: {error.strerror}", _KEY_REMEDY) from error
     form = ["-pubin"] if b"PUBLIC KEY-----" in pem else ["-passin", "pass:", "-pubout"]
-    der = _openssl("pkey", *form, "-outform", "DER", "-ec_conv_form", "uncompressed", given=pem)
+    der = openssl("pkey", *form, "-outform", "DER", "-ec_conv_form", "uncompressed", given=pem)
     if not der.startswith(_P256_PREFIX):
         raise KeelError(f"{key} is not a P-256 key", _KEY_REMEDY)
     return der.removeprefix(_P256_PREFIX)
@@ -71,7 +71,7 @@ def unsigned(image: bytes) -> bytes:
 def sign(image: bytes, key: Path) -> bytes:
     """The update that carries `image`."""
     public_key(key)  # OpenSSL would sign with any sort of key
-    der = _openssl("dgst", "-sha256", "-passin", "pass:", "-sign", key, given=image)
+    der = openssl("dgst", "-sha256", "-passin", "pass:", "-sign", key, given=image)
     if not der:
         raise KeelError(f"{key} is not a private key", _KEY_REMEDY)
     # A SEQUENCE of two INTEGERs, each with a tag and a length of one byte.

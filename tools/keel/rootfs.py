@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from keel import cache, debian, process, toolchain
+from keel.apps.layer import apps_layer
 from keel.cpio import Archive
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
@@ -48,7 +49,7 @@ _OPTEE_HOME = "/opt/optee"
 
 def base_layers() -> list[Path]:
     selinux = programs_layer("selinux", _SELINUX_PROGRAMS)
-    return [_debian_layer(), selinux, _supplicant_layer(), _keel_layer()]
+    return [_debian_layer(), selinux, _supplicant_layer(), _keel_layer(), apps_layer()]
 
 
 def _debian_layer() -> Path:

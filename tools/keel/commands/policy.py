@@ -13,6 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from keel import authority
+from keel.apps import checker
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.policy import compiler, engine, image, query
@@ -32,6 +33,7 @@ def register(subparsers: Subparsers) -> None:
     _register_compile(commands)
     _register_query(commands)
     _register_sign(commands)
+    _register_check_module(commands)
 
 
 def _register_compile(commands: Subparsers) -> None:
@@ -109,6 +111,24 @@ def _register_sign(commands: Subparsers) -> None:
     parser.add_argument("--serial", type=_serial, metavar="N", help="replace the image's serial")
     parser.add_argument("--json", action="store_true", help="print a report as JSON")
     parser.set_defaults(handler=_sign)
+
+
+def _register_check_module(commands: Subparsers) -> None:
+    parser = commands.add_parser(
+        "check-module",
+        help="check an app's policy module",
+        description="Check a module as the installer and then the monitor would. The first fault "
+        "is given as FILE:LINE: REASON, with status 1.",
+    )
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the module's four files")
+    parser.add_argument(
+        "--base", required=True, type=Path, metavar="IMAGE", help="from `keel policy compile`"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write it compiled, for `query --module`"
+    )
+    parser.add_argument("--json", action="store_true", help="print a report as JSON")
+    parser.set_defaults(handler=_check_module)
 
 
 def _serial(text: str) -> int:
@@ -191,6 +211,29 @@ def _sign(arguments: argparse.Namespace) -> int:
             "development_key": development,
         }
         print(json.dumps(report, indent=2))
+    return 0
+
+
+def _check_module(arguments: argparse.Namespace) -> int:
+    folder: Path = arguments.folder
+    if not (folder / "sepolicy.cil").exists() and (folder / "policy").is_dir():
+        folder /= "policy"
+    inputs = [arguments.base, *(folder / name for name in checker.MODULE_FILES)]
+    if arguments.output and arguments.output.resolve() in (path.resolve() for path in inputs):
+        raise KeelError(f"{arguments.output} is also an input", "give the module another name")
+    try:
+        module, data = checker.check_module(folder, arguments.base)
+    except checker.RefusedError as error:
+        if arguments.json:
+            fault = {"file": error.file, "line": error.line or None, "reason": error.reason}
+            print(json.dumps({"version": REPORT_VERSION, "ok": False, **fault}, indent=2))
+        raise
+    if arguments.output:
+        write_whole(arguments.output, data)
+    if arguments.json:
+        print(json.dumps({"version": REPORT_VERSION, "ok": True, **module}, indent=2))
+    else:
+        print("{package}: accepted: {types} types, {rules} rules, {bytes} bytes".format(**module))
     return 0
 
 

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The guest's package manager and zygote, their configuration, and the example app."""
+
+from pathlib import Path
+
+from keel import cache, debian, toolchain
+from keel.apps import package, signer, sources
+from keel.cpio import Archive
+from keel.policy import build as engine
+
+SYSTEM_FILES = [
+    sources.USERSPACE / "policy" / name for name in ("seapp_contexts", "mac_permissions.xml")
+]
+EXAMPLE = sources.USERSPACE / "examples" / "notes"
+GUEST_EXAMPLE = "/usr/share/keel/notes.kapp"
+
+_LAYER = "layer.cpio"
+# Static, because loading libraries would cost more than compiling a module does.
+_FLAGS = ("-static", "-s", "-ffunction-sections", "-Wl,--gc-sections", "-fstack-protector-strong")
+_LIBRARIES = (*sources.HOST_LIBRARIES, "-lbearssl")
+
+
+def library_headers() -> Path:
+    return debian.unpacked("app-libraries") / "root" / "usr" / "include"
+
+
+def _programs() -> Path:
+    libraries = debian.unpacked("app-libraries")
+    programs = sources.guest_programs()
+
+    def make(build: cache.Build) -> None:
+        archives = libraries / "root" / "usr" / "lib" / "aarch64-linux-gnu"
+        flags = [*engine.CFLAGS, *_FLAGS, f"-I{library_headers()}", f"-L{archives}"]
+        for name, files in programs.items():
+            build.run([toolchain.CC, *flags, "-o", build.out / name, *files, *_LIBRARIES])
+        build.manifest.update(compiler=toolchain.version(), packages=debian.packages(libraries))
+
+    inputs: list[cache.Input] = [Path(__file__), toolchain.version(), libraries / cache.MANIFEST]
+    inputs += [*sources.headers(), *(file for files in programs.values() for file in files)]
+    return cache.entry("app-programs", inputs, make, title="building pm and the zygote")
+
+
+def apps_layer() -> Path:
+    programs = _programs()
+
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        for name in sources.guest_programs():
+            archive.add_path(f"/usr/bin/{name}", programs / name)
+        for file in SYSTEM_FILES:
+            archive.add_path(f"/etc/keel/{file.name}", file)
+        example = package.assemble(package.members(EXAMPLE), signer.development())
+        archive.add_bytes(GUEST_EXAMPLE, example)
+        archive.write(build.out / _LAYER)
+        build.manifest["packages"] = debian.packages(programs)
+
+    inputs: list[cache.Input] = [programs.name, *SYSTEM_FILES, EXAMPLE, Path(package.__file__)]
+    inputs.append(signer.development_file())
+    return cache.entry("layer-apps", inputs, make, title="packing pm and the zygote") / _LAYER
