@@ -10,9 +10,12 @@ from pathlib import Path
 import pytest
 
 from keel import monitor, rootfs
+from keel.apps import layer
 from keel.paths import SOURCE_ROOT
+from keel.policy import build as engine
 
 GENERATED = re.compile(r"\.git|\.venv|build|dist|__pycache__|\..*_cache|.*\.egg-info")
+APP_FOLDERS = ("app-checker", "apps", "module", "package-manager", "pm-label", "service", "zygote")
 SPDX = re.compile(rb"SPDX-License-Identifier: \(?(BSD-3-Clause|GPL-2\.0-only)")
 
 
@@ -79,6 +82,8 @@ def test_clang_tidy(source):
     """C is taken to be for the guest, unless a compile_flags.txt above it says otherwise."""
     own_flags = any((SOURCE_ROOT / up / "compile_flags.txt").exists() for up in source.parents)
     guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, "-I", rootfs.MONITOR_INCLUDE]
+    if source.parent.name in APP_FOLDERS:
+        guest += [*engine.CFLAGS, "-isystem", layer.library_headers()]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))
 
 

@@ -73,7 +73,7 @@ def members(folder: Path) -> list[Member]:
             raise KeelError(f"{path} is over the limit of {PATH_LENGTH_MAX} bytes", "shorten it")
         if size > CONTENT_SIZE_MAX or len(found) == FILES_MAX:
             raise KeelError(
-                f"{folder} is over the limit of {FILES_MAX:,} files or {CONTENT_SIZE_MAX >> 20} MiB",
+                f"{folder} has more than {FILES_MAX:,} files or {CONTENT_SIZE_MAX >> 20} MiB",
                 "keep only the app's own files in it",
             )
         found.append(Member(name, path.read_bytes(), bool(status.st_mode & 0o100)))
