@@ -45,6 +45,8 @@ $(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) $(ARCH_DIR)/string.c
 
 .PHONY: tidy
 tidy: LIBFDT ?= /usr/include
+tidy: BEARSSL ?= $(shell PYTHONPATH=../tools python3 -c \
+	'from keel import monitor; print(monitor.bearssl_source())')
 tidy:
 	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c $(ARCH_DIR)/*.c) -- \
 		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \

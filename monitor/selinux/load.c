@@ -120,8 +120,8 @@ static enum keel_status verify_first(void)
 {
 	enum keel_status status = open_staged(staging.size);
 
-	if (status == KEEL_OK &&
-	    __builtin_memcmp(&staging.digest, &selinux.authority.first, sizeof(staging.digest)))
+	if (status == KEEL_OK && __builtin_memcmp(&staging.digest, &selinux.authority.first,
+						  sizeof(staging.digest)) != 0)
 		return KEEL_POLICY_NOT_IN_MANIFEST;
 	return status;
 }

@@ -60,7 +60,11 @@ class Bench:
 
         self._stack = target.monitor["cpu_blocks"] + CPU * CPU_BLOCK
         log = target.physical(target.kernel["keel_log"])
-        self._watched = [*target.monitor_memory(), (target.physical(shared), image.SHARED_SIZE)]
+        self._watched = [
+            *target.monitor_memory(),
+            (target.physical(shared), image.SHARED_SIZE),
+            (target.physical(target.kernel["keel_policy"]), image.POLICY_SIZE),
+        ]
         self._call_may_change = [(self._stack, CPU_STACK + 8 * COUNTERS), (log, 2 * PAGE)]
         self.forget_changes()
 
@@ -116,7 +120,7 @@ class Bench:
         self._memory = self._snapshot()
 
     def check_memory(self, may_change=()):
-        """Compares all of the monitor's memory, the records and the log with the last check."""
+        """Compares all of the monitor's memory, and what it publishes, with the last check."""
         before, self._memory = self._memory, self._snapshot()
         for (base, size), old, new in zip(self._watched, before, self._memory, strict=True):
             expected = bytearray(old)

@@ -95,6 +95,6 @@ class Target:
 
 @contextmanager
 def stopped_guest(mode):
-    options = BootOptions(mode=mode, cpus=2, memory_mib=512, firmware="none", gdb=True)
+    options = BootOptions(mode=mode, cpus=2, memory_mib=512, firmware="none", policy=None, gdb=True)
     with start_guest(options, _COMMAND) as guest, closing(Stub(guest.machine.gdb_socket)) as stub:
         yield Target(guest, stub, mode)
