@@ -130,7 +130,7 @@ void policy_decide(const struct policy *policy, const struct context *source,
 {
 	uint32_t from = policy_system_type(policy, source->type);
 	uint32_t to = policy_system_type(policy, target->type);
-	struct parties parties = {{source, target, source}, {from, to, from}};
+	struct parties parties = {.contexts = {source, target, source}, .types = {from, to, from}};
 	struct sum sum = {.drivers = decision};
 
 	*decision = (struct decision){.auditdeny = UINT32_MAX};
@@ -148,7 +148,7 @@ void policy_decide(const struct policy *policy, const struct context *source,
 	decision->allowed = constraints_allow(policy, &parties, class, sum.allowed);
 	decision->allowed = bounds_allow(policy, &parties, class, decision->allowed);
 	if (decision->allowed && (from != source->type || to != target->type))
-		decision->allowed &= module_allows(policy, source->type, target->type, class);
+		decision->allowed &= module_allows(policy, &parties, class);
 }
 
 void policy_decide_ioctls(const struct policy *policy, const struct context *source,

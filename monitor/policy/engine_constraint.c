@@ -9,11 +9,23 @@ static uint32_t party_of(uint8_t operand)
 	return at_most(operand & 3U, 2);
 }
 
-static const struct level *level_of(const struct parties *parties, uint8_t operand)
+static const struct level *level_of(const struct parties *parties, uint32_t operand)
 {
-	const struct level_range *range = &parties->contexts[party_of(operand)]->range;
+	const struct level_range *range = &parties->contexts[operand & 1]->range;
 
 	return operand & TERM_HIGH ? &range->high : &range->low;
+}
+
+/* Levels are wide, and most of a class's constraints compare the same two. */
+static uint32_t compare_levels(struct parties *parties, uint32_t left, uint32_t right)
+{
+	uint32_t shift = 4 * ((left & (1 | TERM_HIGH)) | (right & (1 | TERM_HIGH)) << 1);
+
+	if (!(parties->level_outcomes >> shift & 0xf))
+		parties->level_outcomes |=
+			(uint64_t)level_compare(level_of(parties, left), level_of(parties, right))
+			<< shift;
+	return parties->level_outcomes >> shift & 0xf;
 }
 
 static uint32_t value_of(const struct parties *parties, uint8_t kind, uint8_t operand)
@@ -31,10 +43,10 @@ static bool role_dominates(const struct policy *policy, uint32_t a, uint32_t b)
 }
 
 static uint32_t compare(const struct policy *policy, const struct image_term *term,
-			const struct parties *parties)
+			struct parties *parties)
 {
 	if (term->kind == TERM_LEVEL)
-		return level_compare(level_of(parties, term->left), level_of(parties, term->right));
+		return compare_levels(parties, term->left, term->right);
 
 	uint32_t left = value_of(parties, term->kind, term->left);
 
@@ -50,7 +62,7 @@ static uint32_t compare(const struct policy *policy, const struct image_term *te
 }
 
 bool constraint_holds(const struct policy *policy, const struct image_constraint *constraint,
-		      const struct parties *parties)
+		      struct parties *parties)
 {
 	uint64_t stack = 0; /* of bits, so that no expression can overrun it */
 
@@ -69,8 +81,8 @@ bool constraint_holds(const struct policy *policy, const struct image_constraint
 	return stack & 1;
 }
 
-uint32_t constraints_allow(const struct policy *policy, const struct parties *parties,
-			   uint32_t class, uint32_t allowed)
+uint32_t constraints_allow(const struct policy *policy, struct parties *parties, uint32_t class,
+			   uint32_t allowed)
 {
 	const struct image_class *record = RECORD(policy, CLASSES, class);
 	uint32_t from = parties->contexts[0]->role;

@@ -2,8 +2,6 @@
 /* What installed modules say. Nothing here can widen a decision: see policy_decide(). */
 #include "module.h"
 
-#include "engine_rules.h"
-
 /* Looks at every slot, used or not, so that the last module is found as fast as the first. */
 struct module *module_find(const struct policy *policy, struct text block)
 {
@@ -92,9 +90,20 @@ static uint32_t own_rules_allow(const struct policy *policy, const struct module
 	}
 }
 
-uint32_t module_allows(const struct policy *policy, uint32_t source, uint32_t target,
-		       uint32_t class)
+/* What `granted` and the base policy's rules allow, within its constraints. */
+static uint32_t stand_ins_allow(const struct policy *policy, struct parties *parties,
+				uint32_t source, uint32_t target, uint32_t class, uint32_t granted)
 {
+	parties->types[0] = stand_in(policy, source, false);
+	parties->types[1] = stand_in(policy, target, target != source);
+	granted |= rules_allow(policy, parties->types[0], parties->types[1], class);
+	return constraints_allow(policy, parties, class, granted);
+}
+
+uint32_t module_allows(const struct policy *policy, struct parties *parties, uint32_t class)
+{
+	uint32_t source = parties->contexts[0]->type;
+	uint32_t target = parties->contexts[1]->type;
 	const struct module *module = module_of(policy, source);
 	uint32_t allowed = UINT32_MAX;
 
@@ -102,7 +111,7 @@ uint32_t module_allows(const struct policy *policy, uint32_t source, uint32_t ta
 	if (!module) {
 		if (!(RECORD(policy, TYPES, source)->flags & TYPE_APP))
 			return UINT32_MAX;
-		return rules_allow(policy, source, stand_in(policy, target, true), class);
+		return stand_ins_allow(policy, parties, source, target, class, 0);
 	}
 	/* A file's type is a source only when it is associated with a file system. */
 	if (module->roots[module_index(source)] != policy->domain_bound && target <= UINT16_MAX)
@@ -111,9 +120,8 @@ uint32_t module_allows(const struct policy *policy, uint32_t source, uint32_t ta
 	while (source > UINT16_MAX) {
 		const struct module *owner = module_of(policy, target);
 
-		allowed &= own_rules_allow(policy, module, source, target, class) |
-			   rules_allow(policy, stand_in(policy, source, false),
-				       stand_in(policy, target, target != source), class);
+		allowed &= stand_ins_allow(policy, parties, source, target, class,
+					   own_rules_allow(policy, module, source, target, class));
 		source = module_bound(module, source);
 		target = owner ? module_bound(owner, target) : target;
 	}

@@ -6,6 +6,7 @@
 #ifndef POLICY_MODULE_H
 #define POLICY_MODULE_H
 
+#include "engine_rules.h"
 #include "image.h"
 
 #define MODULE_TABLE(module, type, table) \
@@ -53,8 +54,7 @@ struct module *module_find(const struct policy *policy, struct text block);
 uint32_t module_type_named(const struct policy *policy, struct text name);
 uint32_t module_bound(const struct module *module, uint32_t type);
 /* The most that a pair of types, one of them a module's, may keep of their bounds' decision. */
-uint32_t module_allows(const struct policy *policy, uint32_t source, uint32_t target,
-		       uint32_t class);
+uint32_t module_allows(const struct policy *policy, struct parties *parties, uint32_t class);
 /* The type that the source's module asks for, or 0. */
 uint32_t module_transition(const struct policy *policy, uint32_t source, uint32_t target,
 			   uint32_t class, struct text name);

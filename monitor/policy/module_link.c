@@ -222,8 +222,7 @@ static NOINLINE enum policy_fault link_types(const struct policy *policy, struct
 		const struct keel_module_type *type = module_type(module, i);
 		struct text name = name_at(module, type->name, KEEL_MODULE_NAME_MAX);
 
-		/* Otherwise the type, once written in a label, would be read back as the system's.
-		 */
+		/* In a label, such a type would be read back as the system's. */
 		__builtin_memcpy(full + prefix, name.at, name.length);
 		if (image_symbol(policy, SYMBOL_TYPE, full, prefix + name.length))
 			return POLICY_NAME_TAKEN;

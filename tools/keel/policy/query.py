@@ -13,7 +13,7 @@ _SENTENCES = {
     "boolean": "a rule allows it only when {}",
     "constraint": "a constraint denies it: {}",
     "role": "no roleallow rule leads from the source's role to the target's",
-    "module": "the bounds allow it, but neither the module's rules nor its macros do",
+    "module": "the bounds allow it, but the module's own types are not allowed it",
     "ioctl": "no allowx rule lists this command",
 }
 

@@ -63,8 +63,9 @@ static struct image_term convert_comparison(struct builder *builder, const polic
 	if (by_name) {
 		term.left = party & CEXPR_TARGET ? 1 : party ? 2 : 0;
 		term.right = TERM_IN_SET;
-		term.set = add_set(builder, &expr->names,
-				   policy->symtab[symbol_table(term.kind)].nprim);
+		term.set =
+			add_set(builder, &expr->names,
+				policy->symtab[symbol_table(term.kind)].nprim + SUPPLIED_TYPES_MAX);
 	} else if (ordered && term.kind == TERM_ROLE) {
 		term.right |= TERM_DOMINANCE;
 	}

@@ -74,6 +74,8 @@ void add_rules(struct builder *builder, const policydb_t *policy);
 
 /* templates.c */
 
+#define SUPPLIED_TYPES_MAX 32 /* numbers after the policy's own that add_templates() may take */
+
 bool takes_modules(const policydb_t *policy);
 /* CIL that declares the templates. */
 struct source template_source(void);

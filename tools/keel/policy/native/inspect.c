@@ -48,7 +48,7 @@ struct question {
 	const char *bound;
 };
 
-static bool explain_rules(const struct question *q)
+static bool explain_rules(struct question *q)
 {
 	const struct policy *policy = q->policy;
 	bool dormant = false;
@@ -70,7 +70,7 @@ static bool explain_rules(const struct question *q)
 	return true;
 }
 
-static bool explain_constraints(const struct question *q)
+static bool explain_constraints(struct question *q)
 {
 	struct image_span span = RECORD(q->policy, CLASSES, q->class)->constraints;
 	bool constrained = false;
@@ -99,9 +99,14 @@ void inspect_denial(const struct policy *policy, const struct context *source,
 {
 	uint32_t from = policy_system_type(policy, source->type);
 	uint32_t to = policy_system_type(policy, target->type);
-	struct question q = {policy, {{source, target, source}, {from, to, from}},
-			     class,  permission,
-			     report, ""};
+	struct question q = {
+		.policy = policy,
+		.parties = {.contexts = {source, target, source}, .types = {from, to, from}},
+		.class = class,
+		.permission = permission,
+		.report = report,
+		.bound = "",
+	};
 
 	for (uint32_t depth = 0; depth <= IMAGE_BOUNDS_DEPTH_MAX; depth++) {
 		if (q.parties.types[0] != source->type)

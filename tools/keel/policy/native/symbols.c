@@ -3,7 +3,7 @@
 #include "compiler.h"
 
 #define INITIAL_SIDS_MAX 1024
-#define TYPES_MAX 65000 /* leaves numbers for add_templates() */
+#define VALUES_MAX (UINT16_MAX - SUPPLIED_TYPES_MAX)
 
 static struct level convert_level(const mls_level_t *level)
 {
@@ -140,9 +140,9 @@ static void add_initial_sids(struct builder *builder, const policydb_t *policy)
 
 void add_symbols(struct builder *builder, const policydb_t *policy)
 {
-	check_limit(policy->p_types.nprim, TYPES_MAX, "types and attributes");
-	check_limit(policy->p_users.nprim, UINT16_MAX, "users");
-	check_limit(policy->p_roles.nprim, UINT16_MAX, "roles");
+	check_limit(policy->p_types.nprim, VALUES_MAX, "types and attributes");
+	check_limit(policy->p_users.nprim, VALUES_MAX, "users");
+	check_limit(policy->p_roles.nprim, VALUES_MAX, "roles");
 	if (policy->mls)
 		add_levels(builder, policy);
 	add_users_and_roles(builder, policy);
