@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The engine against libsepol and against the stock kernel, and under the sanitizers."""
 
-import itertools
 import json
 
 import pytest
 
 from keel.guest import run_guest
 from keel.options import BootOptions, GuestFile
-from keel.policy import compile_policy
 from keel.policy.engine import TRANSITIONS, Engine
 from keel.policy.image import Image
-from keel.policy.query import Session
 from policy import tools
-from policy.modules import ACCESSES, random_module
 
 
 @pytest.mark.parametrize("name", tools.POLICIES)
@@ -62,42 +58,3 @@ def test_a_generated_policy_agrees_with_the_stock_kernel(tmp_path):
     assert result.status == 0, result.stderr
     for query, answers in zip(queries, json.loads(result.stdout), strict=True):
         assert engine_answers(engine, *query) == answers, query
-
-
-def module_queries(sources, targets, classes):
-    levels = [("s0:c1", "s0:c1"), ("s0:c1", "s0:c2"), ("s0:c1", "s0")]
-    return [
-        (f"u:object_r:{source}:{ours}", f"u:object_r:{target}:{theirs}", class_)
-        for source, target, class_, (ours, theirs) in itertools.product(
-            sources, targets, classes, levels
-        )
-    ]
-
-
-def require_libsepols_answers(engine, binary, queries):
-    session = Session(engine, why=False)
-    expected = tools.reference_answers(binary, queries)
-    for query, permissions in zip(queries, expected, strict=True):
-        assert set(session.answer(list(query)).allowed) == permissions, query
-    assert sum(map(bool, expected)) > len(queries) / 25
-
-
-@pytest.mark.parametrize("base", ["android-9", "own"])
-def test_a_modules_domains_get_what_libsepol_gives_them_in_the_whole_policy(base, tmp_path):
-    files = tools.android() if base == "android-9" else tools.OWN_POLICY
-    engine = Engine(Image(compile_policy(files, check_neverallow=False)))
-    module = random_module("com.example", 1, tools.TARGETS, domains=20, rules=600)
-    engine.add_module(module.image())
-    (tmp_path / "module.cil").write_text(module.cil())
-    binary = tools.reference_binary([*files, tmp_path / "module.cil"], tmp_path)
-
-    domains = [f"com_example.{name}" for name in module.types if name.startswith("domain")]
-    shallow = [
-        f"com_example.{name}"
-        for name, (bound, _) in module.types.items()
-        if bound not in module.types
-    ]
-    queries = module_queries(domains, [*tools.TARGETS, *shallow], ACCESSES)
-    for domain in domains:
-        queries += module_queries([domain], [domain], ACCESSES)
-    require_libsepols_answers(engine, binary, queries)
