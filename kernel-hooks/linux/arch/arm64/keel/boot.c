@@ -7,6 +7,7 @@
 #include <linux/umh.h>
 
 #include <asm/keel/batch.h>
+#include <asm/keel/start.h>
 #include <asm/mmu_context.h>
 #include <asm/sections.h>
 #include <asm/setup.h>
@@ -88,6 +89,10 @@ void keel_lock(void)
 	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
 		keel_log.mode == KEEL_MODE_EL2 ? "el2" : "el1", num_online_cpus(),
 		(unsigned long)(_etext - _stext) / SZ_1K, boot_frames_used);
+}
+
+void keel_start_user_space(void)
+{
 	keel_load_boot_policy();
 	usermodehelper_enable();
 }

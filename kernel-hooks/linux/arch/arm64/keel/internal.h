@@ -30,7 +30,9 @@ static inline void keel_load_boot_policy(void)
 	if (keel_policy.flags & KEEL_POLICY_EXPECTED)
 		panic("keel: stopped: the manifest names a policy, and this kernel has no SELinux");
 }
-static inline void keel_publish_policy(struct proc_dir_entry *folder) {}
+static inline void keel_publish_policy(struct proc_dir_entry *folder)
+{
+}
 #endif
 
 /* pool.c: the free lists. */

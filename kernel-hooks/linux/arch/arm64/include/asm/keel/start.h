@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef __ASM_KEEL_START_H
+#define __ASM_KEEL_START_H
+
+/* Some time after the lock: enforces the policy, and lets programs run. */
+void keel_start_user_space(void);
+
+#endif
