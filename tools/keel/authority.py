@@ -8,7 +8,7 @@ from pathlib import Path
 
 from keel import cache, process
 from keel.errors import KeelError
-from keel.policy.image import SIZE_MAX
+from keel.policy.image import SIZE_MAX, read_file
 
 MIB = 1 << 20
 CAPACITY_MIN = 2 * MIB
@@ -17,6 +17,7 @@ _TRAILER = struct.Struct("<8s64s")
 _TRAILER_MAGIC = b"KEELSIG1"
 _AUTHORITY = struct.Struct("<II32s64s")
 _NUMBER_SIZE = 32
+_KEY_SIZE_MAX = 64 << 10
 # How DER begins every uncompressed P-256 public key.
 _P256_PREFIX = bytes.fromhex("3059301306072a8648ce3d020106082a8648ce3d03010703420004")
 _MAKE_KEY = ("genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
@@ -48,10 +49,7 @@ def development_key() -> Path:
 
 def public_key(key: Path) -> bytes:
     """The point's x and y, from a public or a private key."""
-    try:
-        pem = key.read_bytes()
-    except OSError as error:
-        raise KeelError(f"cannot read the key {key}: {error.strerror}", _KEY_REMEDY) from error
+    pem = read_file(key, _KEY_SIZE_MAX)
     form = ["-pubin"] if b"PUBLIC KEY-----" in pem else ["-passin", "pass:", "-pubout"]
     der = openssl("pkey", *form, "-outform", "DER", "-ec_conv_form", "uncompressed", given=pem)
     if not der.startswith(_P256_PREFIX):

@@ -8,7 +8,8 @@ from keel.paths import SOURCE_ROOT
 
 _MONITOR = SOURCE_ROOT / "monitor"
 _SHIM = SOURCE_ROOT / "el1-shim"
-_FOLDERS = ("include", "core", "services", "selinux", "policy", "testing", "arch/arm64")
+PORTABLE = ("core", "services", "selinux", "policy")
+_FOLDERS = ("include", *PORTABLE, "testing", "arch/arm64")
 
 
 def bearssl_source() -> Path:
