@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: BSD-3-Clause
+import pytest
+
+from stress_set import assert_every_part_passes
+
+
+@pytest.mark.parametrize("mode", ["el2", "el1"])
+def test_full_stress_set(keel, mode):
+    assert_every_part_passes(keel("stress", "--mode", mode, "--json"))
