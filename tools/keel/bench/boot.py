@@ -91,7 +91,8 @@ def measure(options: BootOptions, *, whole_guest: bool) -> Measurement:
     layer = build_layer("bench-marker", [_MARKER])
     marker = layer.with_name("marker")
     (entry,) = struct.unpack_from("<Q", marker.read_bytes(), _ELF_ENTRY_OFFSET)
-    options = replace(options, gdb=True, layers=(*options.layers, layer))
+    policy = options.policy if whole_guest else None
+    options = replace(options, gdb=True, layers=(*options.layers, layer), policy=policy)
 
     with tempfile.TemporaryDirectory(prefix="keel-") as name:
         folder = Path(name)

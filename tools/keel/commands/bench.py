@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from keel import __version__, cache, monitor, process, toolchain
+from keel import __version__, cache, monitor, process, rootfs, toolchain
 from keel.bench.report import STOCK, Report
 from keel.bench.suite import (
     Measurement,
@@ -58,6 +58,7 @@ def register(subparsers: Subparsers) -> None:
     add("--only", action="append", metavar="ROW", help="measure this row; may be repeated")
     add("--boots", type=_boot_count, default=3, metavar="N", help="default: %(default)s")
     add("--aslr", action="store_true", help="randomise address spaces; give more --boots with it")
+    add("--enforcing", action="store_true", help="load the guest's policy, under stock as well")
     add("--test-builds", action="store_true", help="measure the test builds, not the release")
     add(
         "--no-kernel-tlb",
@@ -100,6 +101,8 @@ def _measure(
     options = counting_options(
         arguments.board, mode, aslr=arguments.aslr, testing=arguments.test_builds
     )
+    if arguments.enforcing:
+        options = replace(options, policy=rootfs.POLICY_SOURCES)
     boots = []
     for seed in range(1, arguments.boots + 1):
         cache.progress(f"measuring mode {mode}, {seed} of {arguments.boots}")
@@ -115,7 +118,8 @@ def _bench(arguments: argparse.Namespace) -> int:
     names = [row.name for row in rows]
     modes = [STOCK, *(mode for mode in MONITOR_MODES if mode in (arguments.mode or MONITOR_MODES))]
     results = {mode: _measure(suite, names, mode, arguments) for mode in modes}
-    method = {key: getattr(arguments, key) for key in ("board", "boots", "aslr", "test_builds")}
+    settings = ("board", "boots", "aslr", "enforcing", "test_builds")
+    method = {key: getattr(arguments, key) for key in settings}
     report = Report(arguments.suite, rows, results, method, _versions(modes, arguments.test_builds))
     print(json.dumps(report.as_json(), indent=2) if arguments.json else report.as_text())
     return 1 if report.over_budget() else 0
