@@ -5,6 +5,11 @@ from keel.board import Region
 
 # StateID 1 of type standby, as TF-A's qemu_pm.c defines it.
 _PSCI_STANDBY = 0x1
+# The one guest has the CPUs to itself. Emulating Xen's scheduler would take most of a boot.
+_XEN_ARGUMENTS = (
+    "console=dtuart sync_console loglvl=all guest_loglvl=all noreboot "
+    "sched=null vwfi=native bootscrub=off"
+)
 
 
 def _string(text: str) -> str:
@@ -46,7 +51,7 @@ def u_boot_command(command: str) -> str:
 def xen_guest(image: Region, initramfs: Region, arguments: str, cpus: int, memory: int) -> str:
     """One guest that Xen starts by itself, with no dom0, on an emulated PL011."""
     return f"""/ {{ chosen {{
-        xen,xen-bootargs = "console=dtuart sync_console loglvl=all guest_loglvl=all noreboot";
+        xen,xen-bootargs = {_string(_XEN_ARGUMENTS)};
         guest {{
             compatible = "xen,domain";
             #address-cells = <2>;
