@@ -12,8 +12,8 @@
 #define CLASS_DATA_ABORT 0x24
 #define ESR_LONG_INSTRUCTION BIT(25)
 #define ESR_WRITE BIT(6)
-#define ESR_PERMISSION_FAULT 0x0f /* Linux would take a translation fault for spurious, and retry \
-				   */
+/* Linux would take a translation fault for spurious, and retry. */
+#define ESR_PERMISSION_FAULT 0x0f
 
 /* A system instruction as ESR reports it, for a write and whatever its source register. */
 #define SYSTEM_MASK 0x3ffc1f
