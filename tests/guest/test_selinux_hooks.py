@@ -14,7 +14,10 @@ from keel.guest import GuestError, run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
-from keel.policy import compile_policy
+from keel.policy import binary_policy, compile_policy
+from keel.policy.engine import Engine
+from keel.policy.image import Image
+from policy import tools
 from selinux import images
 
 POLICY = sorted(rootfs.POLICY_SOURCES.glob("*.cil"))
@@ -203,3 +206,31 @@ def test_a_boot_with_another_policy_stops_before_any_program(options, files):
     with pytest.raises(GuestError, match="POLICY_NOT_IN_MANIFEST") as stop:
         run_guest(replace(options, files=(swapped,)), ["true"])
     assert "as init process" not in stop.value.console
+
+
+def test_a_running_system_takes_androids_policy_and_answers_as_stock(tmp_path):
+    """It renumbers every class and type, and lacks most of the contexts that are in use."""
+    (tmp_path / "loose.cil").write_text("(typepermissive init) (typepermissive shell)")
+    image = tools.write_image([*tools.android(), tmp_path / "loose.cil"], tmp_path, serial=2)
+    data, binary, update = image.read_bytes(), tmp_path / "binary", tmp_path / "update"
+    binary.write_bytes(binary_policy(data))
+    update.write_bytes(authority.sign(data, authority.development_key()))
+    engine = Engine(Image(data))
+    listing = tools.run(tools.comparer(), image, binary, "1", "500", "list")
+    queries = [
+        (source, target, source, engine.class_number(class_), name)
+        for source, target, class_, name in (line.split(" ") for line in listing.splitlines())
+    ]
+    (tmp_path / "queries.json").write_text(json.dumps(queries))
+
+    def answers(mode, policy):
+        added = (tmp_path / "queries.json", tools.HERE / "ask_kernel.py")
+        files = (*map(GuestFile, added), GuestFile(policy, "/policy.bin"))
+        options = BootOptions(mode=mode, firmware="none", cpus=1, append="audit=0", files=files)
+        result = run_guest(options, ["python3", "/ask_kernel.py"])
+        assert result.status == 0, result.stderr
+        return json.loads(result.stdout)
+
+    expected = answers("off", binary)
+    assert sum(answer["access"][0] != 0 for answer in expected) > 100
+    assert answers("el2", update) == expected
