@@ -135,6 +135,7 @@ def test_a_bad_binary_policy_is_refused_by_name(compiled, image):
         "truncated or malformed": [binary[:-9]],
         "unknown policy version 34": [patched(binary, 16, 34)],
         "unknown policy capability 9": [newer],
+        "malformed": [patched(binary, 76, 1 << 24)],  # the number of classes
         "nothing can be added": [binary, TINY],
     }.items():
         with pytest.raises(KeelError, match=cause):

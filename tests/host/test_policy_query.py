@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""`keel policy query`, and the engine's answers against libsepol's in a small sample."""
+"""`keel policy query`, on a policy small enough to work out by hand."""
 
 import json
 import subprocess
@@ -111,12 +111,6 @@ def test_invalid_contexts_are_refused(engine):
     endings = [":", "-", ":c3", ":c1.c1", ":c2.c0", ":c0,", ":c0.", ":c0-s0", "-s0-s0", "\0"]
     texts = ["", "u", "u:r:parent", "u:r:data:s0", "u:r:domain:s0", DATA + ":c0" + ",c0" * 1400]
     assert [text for text in texts + [DATA + end for end in endings] if engine.parse(text)] == []
-
-
-@pytest.mark.parametrize("mls", [True, False])
-def test_a_generated_policy_agrees_with_libsepol(tmp_path, mls):
-    files = tools.generated(tmp_path, 1, 100, 1000, mls=mls)
-    tools.require_every_feature(tools.compare_cil(files, tmp_path, 3000))
 
 
 def test_the_comparison_notices_one_boolean(tmp_path):

@@ -72,7 +72,7 @@ def programs():
     """C for user space. What is licensed for Linux alone needs the kernel's headers."""
     for path in source_files():
         relative = path.relative_to(SOURCE_ROOT)
-        ours = relative.parts[0] in ("userspace", "bench", "tests")
+        ours = relative.parts[0] in ("userspace", "bench", "tests", "tools")
         if ours and path.suffix == ".c" and b"GPL-2.0-only" not in head(path):
             yield relative
 

@@ -8,13 +8,13 @@
 #include "oracle.h"
 #include "sample.h"
 
-#define TALLIES(X)                                                                            \
-	X(queries)                                                                            \
-	X(allowed)                                                                            \
-	X(constrained)                                                                        \
-	X(bounded)                                                                            \
-	X(permissive) X(audited) X(ioctls) X(labels) X(new_types) X(named) X(relabels_denied) \
-		X(invalid_contexts)
+#define TALLIES(X)     \
+	X(queries)     \
+	X(allowed)     \
+	X(constrained) \
+	X(bounded)     \
+	X(permissive)  \
+	X(audited) X(ioctls) X(labels) X(new_types) X(named) X(relabels_denied) X(invalid_contexts)
 #define DECLARE(name) unsigned long name;
 #define PRINT(name) printf("\"" #name "\": %lu, ", tally.name);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* An image's sections as they grow, and the file that they become. */
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "compiler.h"
 
@@ -11,9 +12,9 @@ void fail(const char *remedy, const char *cause, ...)
 	va_list arguments;
 
 	va_start(arguments, cause);
-	vprintf(cause, arguments);
+	vdprintf(STDOUT_FILENO, cause, arguments);
 	va_end(arguments);
-	printf("\n%s\n", remedy);
+	dprintf(STDOUT_FILENO, "\n%s\n", remedy);
 	exit(EXIT_FAILURE);
 }
 

@@ -2,9 +2,12 @@
 /* Policies as libsepol compiles, reads and writes them. It reports details on stderr. */
 #include "compiler.h"
 
+#include <sys/time.h>
+
 #include <sepol/cil/cil.h>
 
 #define READ_SIZE 65536
+#define READ_BYTES_A_SECOND 200000 /* about a hundredth of libsepol's speed */
 
 struct buffer read_file(const char *path)
 {
@@ -61,6 +64,12 @@ struct buffer compile_cil(const struct source *sources, size_t count, bool check
 	return binary;
 }
 
+/* Ends the program after that much processor time. 0 removes the limit. */
+static void limit_time(size_t seconds)
+{
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = (time_t)seconds}, NULL);
+}
+
 policydb_t *read_binary(struct buffer binary)
 {
 	sepol_policydb_t *read;
@@ -70,9 +79,12 @@ policydb_t *read_binary(struct buffer binary)
 	file.type = PF_USE_MEMORY;
 	file.data = binary.bytes;
 	file.len = binary.size;
+	/* One damaged count can keep libsepol busy for hours. */
+	limit_time(1 + binary.size / READ_BYTES_A_SECOND);
 	if (sepol_policydb_create(&read) != 0 || policydb_read(&read->p, &file, 0) != 0)
 		fail("give a whole kernel policy, or the CIL that it came from",
 		     "the binary policy is truncated or malformed");
+	limit_time(0);
 	if (read->p.target_platform != SEPOL_TARGET_SELINUX)
 		fail("give a policy for Linux", "the binary policy is for Xen");
 	return &read->p;
