@@ -2,10 +2,13 @@
 #include "loader.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define ADD "/proc/keel/module"
 #define REMOVE "/proc/keel/module_remove"
+#define LIST "/proc/keel/modules"
 #define BOOT_POLICY "/etc/keel/policy.img"
 #define NO_MONITOR ENODEV
 
@@ -45,9 +48,30 @@ bool loader_add(const struct source *image)
 	}
 }
 
+/* The monitor logs the removal of a module that it lacks as a refusal, and most apps have none. */
+static bool surely_absent(const char *package)
+{
+	FILE *list = fopen(LIST, "re");
+	size_t length = strlen(package);
+	size_t capacity = 0;
+	char *line = NULL;
+	bool listed = false;
+
+	if (!list)
+		return false;
+	while (!listed && getline(&line, &capacity, list) > 0)
+		listed = !strncmp(line, package, length) && line[length] == '\t';
+
+	bool absent = !listed && feof(list);
+
+	free(line);
+	(void)fclose(list);
+	return absent;
+}
+
 bool loader_remove(const char *package, bool must_exist)
 {
-	int error = tell_kernel(REMOVE, package, strlen(package));
+	int error = surely_absent(package) ? ENOENT : tell_kernel(REMOVE, package, strlen(package));
 
 	if (error == ENOENT || error == NO_MONITOR)
 		return !must_exist || decline("%s has no module; see /proc/keel/modules", package);
