@@ -6,14 +6,13 @@ import re
 import pytest
 
 from keel import rootfs
+from keel.apps import package, signer
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import MODES, BootOptions
 
 APP = "u:r:untrusted_app:s0:c1,c257,c512,c768"
-OTHER_APP = "u:r:untrusted_app:s0:c2,c257,c512,c768"
-APP_FILE = "u:object_r:app_data_file:s0:c1,c257,c512,c768"
-SERVICES = {"keel-relay": "init", "syslogd": "logd"}
+SERVICES = {"keel-relay": "init", "syslogd": "logd", "pm": "installer", "zygote": "zygote"}
 DOMAINS = ("kernel", "setup", "shell", "tee", "untrusted_app", "isolated_app", *SERVICES.values())
 LABELS = {
     "/": "system_file",
@@ -21,6 +20,7 @@ LABELS = {
     "/added": "system_file",
     "/tmp/added": "tmp_file",
     "/sbin/init": "init_exec",
+    "/usr/bin/pm": "installer_exec",
     "/data": "system_data_file",
     "/data/app": "apk_data_file",
     "/dev/log": "logd_socket",
@@ -28,7 +28,7 @@ LABELS = {
     "/dev/teepriv0": "tee_device",
     "/var/log/messages": "log_file",
     "/proc/kallsyms": "proc_secret",
-    "/proc/sys/kernel/printk": "proc_sysctl",
+    "/data/data": "system_data_file",
 }
 PERMISSIVE_FLAG = 1
 
@@ -42,10 +42,23 @@ for request in 0x8933, 0x8927:  # an interface's index, and its hardware address
         print(errno.errorcode[error.errno])
 """
 
+MANIFEST = """<manifest xmlns:android="http://schemas.android.com/apk/res/android" package="org.{}">
+<application><activity android:name=".Main"/></application></manifest>"""
+SECRET = "/data/data/org.owner/secret"
+INTRUSIONS = {
+    "other app": f"pm start org.other .Main cat {SECRET}",
+    "other app, by a link": "pm start org.other .Main cat /link",
+    "root daemon": f"runcon u:r:logd:s0 cat {SECRET}",
+    "root daemon, by a link": "runcon u:r:logd:s0 cat /link",
+}
+
 # In this order: the boot's log is read before anything is denied on purpose.
 STEPS = {
     "tee": "xtest -t regression 1004 6001 | grep 'test cases of which'",
     "logger": "logger hello && until grep hello /var/log/messages; do sleep 0.1; done",
+    "install": """for app in owner other unwanted; do pm install /$app.kapp; done
+        pm start org.unwanted .Main true && pm uninstall org.unwanted && echo removed""",
+    "monitor": "grep '^refusals ' /proc/keel/status",
     "boot log": "dmesg",
     "enforcing": "getenforce; cat /sys/fs/selinux/deny_unknown",
     "processes": """for p in /proc/[0-9]*; do
@@ -60,18 +73,16 @@ STEPS = {
         exec 3<>/sys/fs/selinux/access
         printf 'u:r:%s:s0 u:object_r:system_file:s0 1' $domain >&3
         cat <&3; echo; done""",
-    "prepare": f"mkdir /data/data/a && chcon {APP_FILE} /data/data/a",
-    "owner": f"runcon {APP} sh -c 'echo secret >/data/data/a/f; /bin/ls -Z /data/data/a/f'",
-    "same categories": f"runcon {APP} cat /data/data/a/f",
-    "other categories": f"runcon {OTHER_APP} cat /data/data/a/f",
-    "root daemon": "runcon u:r:logd:s0 cat /data/data/a/f",
-    "link": f"ln /data/data/a/f /tmp/link; runcon {APP} cat /data/data/a/f; mv /tmp/link /link",
-    "other, by a link": f"runcon {OTHER_APP} cat /link",
+    # The owner opens its folder and its file to all, so that only the policy is in the way.
+    "owner": f"""pm start org.owner .Main sh -c 'echo secret | tee secret; chmod 777 . secret'
+        ln {SECRET} /link""",
+    **INTRUSIONS,
     "escape": f"runcon {APP} runcon u:r:shell:s0 true",
     "shell ioctls": 'python3 -I -c "$IOCTLS"',
     "app ioctls": f'runcon {APP} python3 -I -c "$IOCTLS"',
     "denials": "dmesg | grep avc:",
     "setenforce": "setenforce 0; getenforce",
+    **{f"{name}, later": step for name, step in INTRUSIONS.items()},
 }
 
 
@@ -81,16 +92,29 @@ def mode(request):
 
 
 @pytest.fixture(scope="module")
-def guest(mode, tmp_path_factory):
+def apps(tmp_path_factory):
+    """Packages whose one component runs its arguments."""
+    folder, key = tmp_path_factory.mktemp("apps"), signer.development()
+    for name in ("owner", "other", "unwanted"):
+        members = [
+            package.Member(b"AndroidManifest.xml", MANIFEST.format(name).encode()),
+            package.Member(b"bin/main", b'#!/bin/sh\nexec "$@"\n', executable=True),
+        ]
+        (folder / f"{name}.kapp").write_bytes(package.assemble(members, key))
+    return tuple(map(GuestFile, sorted(folder.iterdir())))
+
+
+@pytest.fixture(scope="module")
+def guest(mode, apps, tmp_path_factory):
     """What each step printed, from one boot through the whole chain."""
     added = tmp_path_factory.mktemp("files") / "added"
     added.touch()
     options = BootOptions(
         mode=mode,
         cpus=2,
-        timeout=200,
+        timeout=400,
         append="sysctl.kernel.printk_ratelimit=0",
-        files=(GuestFile(added), GuestFile(added, "/tmp")),
+        files=(GuestFile(added), GuestFile(added, "/tmp"), *apps),
         layers=(rootfs.xtest_layer(),),
     )
     # The audit thread prints a denial a little after the call that caused it has returned.
@@ -147,11 +171,17 @@ def test_the_booleans(guest):
     assert sorted(guest["booleans"].splitlines()) == ["app_jit --> off", "app_network --> on"]
 
 
-def test_only_an_app_of_the_same_categories_opens_a_file(guest):
-    assert guest["owner"] == f"{APP_FILE} /data/data/a/f"
-    assert guest["same categories"] == guest["link"] == "secret"
-    for step in ("other categories", "other, by a link", "root daemon"):
-        assert guest[step].endswith("Permission denied"), step
+@pytest.mark.parametrize("intruder", INTRUSIONS)
+def test_only_its_owner_opens_an_apps_file(guest, mode, intruder):
+    assert guest["owner"] == "secret"
+    assert guest[intruder].endswith("Permission denied")
+    # After `setenforce 0`, which only the stock kernel obeys.
+    assert guest[f"{intruder}, later"].endswith("secret" if mode == "off" else "Permission denied")
+
+
+def test_the_life_of_an_app_with_no_module_is_no_refusal(guest, mode):
+    assert guest["install"].endswith("removed")
+    assert mode == "off" or guest["monitor"] == "refusals 0"
 
 
 def test_an_app_cannot_become_the_shell(guest):
@@ -165,8 +195,9 @@ def test_an_app_has_only_the_listed_ioctls(guest):
 
 def test_a_denial_is_an_ordinary_avc_line(guest):
     line = (
-        r'avc:  denied  \{ search \} for  pid=\d+ comm="cat" name="a" .* '
-        rf"scontext={OTHER_APP} tcontext={APP_FILE} tclass=dir permissive=0"
+        r'avc:  denied  \{ search \} for  pid=\d+ comm="cat" name="org.owner" .* '
+        r"scontext=u:r:untrusted_app:s0:c[c0-9,]+ tcontext=u:object_r:app_data_file:s0:c[c0-9,]+ "
+        r"tclass=dir permissive=0"
     )
     assert re.search(line, guest["denials"])
     assert re.search(r"denied  \{ ioctl \} .* ioctlcmd=0x8927 ", guest["denials"])
