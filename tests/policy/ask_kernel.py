@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""In the guest: loads /policy.bin, permissive, and prints Linux's answers to /queries.json."""
+"""In the guest: loads /policy.bin, if there is one, and prints Linux's answers to /queries.json."""
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from urllib.parse import quote
 
 SELINUXFS = Path("/sys/fs/selinux")
+POLICY = Path("/policy.bin")
 
 
 def ask(name, *words):
@@ -42,8 +42,7 @@ def answers(source, target, task, class_, name):
 
 if __name__ == "__main__":
     queries = json.loads(Path("/queries.json").read_text())
-    if not (SELINUXFS / "load").exists():
-        subprocess.run(["mount", "-t", "selinuxfs", "none", SELINUXFS], check=True)
-    with (SELINUXFS / "load").open("wb", buffering=0) as load:
-        load.write(Path("/policy.bin").read_bytes())
+    if POLICY.exists():
+        with (SELINUXFS / "load").open("wb", buffering=0) as load:
+            load.write(POLICY.read_bytes())
     print(json.dumps([answers(*query) for query in queries]))
