@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Instruction counts repeat exactly, so this does not depend on the host's speed."""
 
+import pytest
 
-def test_release_builds_meet_the_micro_budgets(keel):
-    result = keel("bench", "micro")
+
+@pytest.mark.parametrize("suite", ["micro", "policy"])
+def test_release_builds_meet_the_budgets(keel, suite):
+    result = keel("bench", suite)
     assert result.returncode == 0, (result.stdout + result.stderr).decode()

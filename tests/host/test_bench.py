@@ -53,6 +53,23 @@ def test_each_mode_has_its_own_budget():
     assert both.as_json()["rows"][0]["modes"]["el1"]["overhead_percent"] == pytest.approx(11)
 
 
+def test_only_a_row_that_must_wait_may_idle():
+    (sample,) = parse_samples("sample load 1 5000 700 0 0 0", ["load"], 1, ["load"])["load"]
+    assert (sample.nanoseconds, sample.idle_nanoseconds) == (5000, 700)
+
+
+def test_a_row_may_be_held_against_another_or_have_to_be_faster():
+    rows = [Row("first", "first", {"el2": -95}), Row("last", "last", {"el2": 10}, "first")]
+    results = {
+        "off": {"first": Measurement((1000,))},
+        "el2": {"first": Measurement((100,)), "last": Measurement((105,))},
+    }
+    both = Report("policy", rows, results, {"test_builds": False}, {})
+    assert both.over_budget() == ["first in el2"]
+    assert both.overhead(rows[1], "el2") == pytest.approx(5)
+    assert "10.0x less  20.0x less" in both.as_text()
+
+
 def test_a_row_that_stock_cannot_do_has_no_overhead():
     (row,) = report(el2=500).as_json()["rows"]
     assert list(row["modes"]) == ["el2"]

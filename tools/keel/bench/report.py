@@ -20,6 +20,13 @@ def _cell(value: float | None, form: str, unit: str = "") -> str:
     return "-" if value is None else f"{value:{form}}{unit}"
 
 
+def _change(percent: float | None, form: str) -> str:
+    """A large saving reads better as a factor."""
+    if percent is not None and percent <= -50:
+        return f"{100 / (100 + percent):.1f}x less"
+    return _cell(percent, form, "%")
+
+
 @dataclass(frozen=True)
 class Report:
     suite: str
@@ -29,11 +36,11 @@ class Report:
     versions: Mapping[str, object]
 
     def overhead(self, row: Row, mode: str) -> float | None:
-        """In percent. None for the stock kernel, and for what it cannot do."""
-        stock = self.results[STOCK].get(row.name)
-        if mode == STOCK or stock is None:
+        """In percent. None for the stock kernel, and where there is nothing to compare with."""
+        base = self.results[mode if row.baseline else STOCK].get(row.baseline or row.name)
+        if mode == STOCK or base is None:
             return None
-        return 100 * (self.results[mode][row.name].median / stock.median - 1)
+        return 100 * (self.results[mode][row.name].median / base.median - 1)
 
     def is_over_budget(self, row: Row, mode: str) -> bool:
         overhead = self.overhead(row, mode)
@@ -76,6 +83,7 @@ class Report:
                 {
                     "name": row.name,
                     "title": row.title,
+                    "baseline": row.baseline,
                     "modes": {mode: self._figures(row, mode) for mode in self._modes(row)},
                 }
                 for row in self.rows
@@ -89,8 +97,8 @@ class Report:
             mode if monitored else "stock",
             _cell(result.median, ",.0f"),
             _cell(result.spread if len(result.samples) > 1 else None, ".1f", "%"),
-            _cell(self.overhead(row, mode), "+.1f", "%"),
-            _cell(row.budget.get(mode), "g", "%"),
+            _change(self.overhead(row, mode), "+.1f"),
+            _change(row.budget.get(mode), "g"),
             _cell(result.entries if monitored else None, ",.1f"),
             _cell(result.monitor_invalidations if monitored else None, ",.1f"),
             _cell(result.kernel_invalidations, ",.1f"),

@@ -18,6 +18,7 @@ class Row:
     name: str
     title: str
     budget: Mapping[str, float] = field(default_factory=dict)  # percent over stock, by mode
+    baseline: str | None = None  # a row of the same mode, to compare with in place of stock
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class Suite:
     summary: str
     rows: Sequence[Row]
     measure: Callable[[Request], Mapping[str, Measurement]]  # omits what the mode cannot do
+    enforcing: bool = False  # always needs the guest's policy
 
 
 def all_suites() -> dict[str, Suite]:

@@ -2,7 +2,7 @@
 """Runs a guest program that is built on bench/harness.c, and reads its samples."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,9 @@ class Sample(NamedTuple):
     kernel_invalidations: float
 
 
-def parse_samples(output: str, rows: Sequence[str], count: int) -> dict[str, list[Sample]]:
+def parse_samples(
+    output: str, rows: Sequence[str], count: int, waiting: Collection[str] = ()
+) -> dict[str, list[Sample]]:
     samples: dict[str, list[Sample]] = {row: [] for row in rows}
     for line in output.splitlines():
         match line.split():
@@ -38,7 +40,7 @@ def parse_samples(output: str, rows: Sequence[str], count: int) -> dict[str, lis
             raise KeelError(
                 f"{row} gave {len(taken)} samples, not {count}", "correct its workload in bench/"
             )
-        if any(sample.idle_nanoseconds for sample in taken):
+        if row not in waiting and any(sample.idle_nanoseconds for sample in taken):
             raise KeelError(
                 f"the CPU idled during {row}, so its time is not a count of instructions",
                 "keep waits out of what the workload times",
@@ -47,7 +49,7 @@ def parse_samples(output: str, rows: Sequence[str], count: int) -> dict[str, lis
 
 
 def _run(
-    options: BootOptions, program: str, rows: Sequence[str], count: int
+    options: BootOptions, program: str, rows: Sequence[str], count: int, waiting: Collection[str]
 ) -> dict[str, list[Sample]]:
     result = run_guest(options, [program, str(count), *rows])
     if result.status != 0:
@@ -58,25 +60,30 @@ def _run(
         )
     output = result.stdout.decode(errors="replace")
     require_clean_run(output, options.mode)
-    return parse_samples(output, rows, count)
+    return parse_samples(output, rows, count, waiting)
 
 
-def measure(request: Request, layer: Path, program: str) -> dict[str, Measurement]:
-    """Measure the requested rows with `program`, a path within `layer`."""
+def measure(
+    request: Request, layer: Path, program: str, waiting: Collection[str] = ()
+) -> dict[str, Measurement]:
+    """Measure the requested rows with `program`, a path within `layer`.
+
+    The `waiting` rows cannot help idling, and that time is left out of them.
+    """
     if not request.rows:
         return {}
     options = replace(request.options, layers=(*request.options.layers, layer))
     measurements = {
         row: Measurement(
-            tuple(sample.nanoseconds for sample in samples),
+            tuple(sample.nanoseconds - sample.idle_nanoseconds for sample in samples),
             statistics.median(sample.entries for sample in samples),
             statistics.median(sample.monitor_invalidations for sample in samples),
         )
-        for row, samples in _run(options, program, request.rows, request.samples).items()
+        for row, samples in _run(options, program, request.rows, request.samples, waiting).items()
     }
     if request.count_kernel_invalidations:
         # Only a test kernel counts them, and the counting would spoil the other figures.
-        counted = _run(replace(options, test_kernel=True), program, request.rows, 1)
+        counted = _run(replace(options, test_kernel=True), program, request.rows, 1, waiting)
         for row, (sample,) in counted.items():
             invalidations = sample.kernel_invalidations
             measurements[row] = replace(measurements[row], kernel_invalidations=invalidations)

@@ -74,7 +74,9 @@ def _chosen_rows(suite: Suite, wanted: Sequence[str] | None) -> list[Row]:
     for name in wanted or ():
         if name not in names:
             raise KeelError(f"the suite has no row {name!r}", f"use one of {', '.join(names)}")
-    return [row for row in suite.rows if row.name in (wanted or names)]
+    chosen = [row for row in suite.rows if row.name in (wanted or names)]
+    baselines = {row.baseline for row in chosen}
+    return [row for row in suite.rows if row in chosen or row.name in baselines]
 
 
 def _versions(modes: Sequence[str], testing: bool) -> dict[str, object]:
@@ -114,6 +116,7 @@ def _measure(
 
 def _bench(arguments: argparse.Namespace) -> int:
     suite = all_suites()[arguments.suite]
+    arguments.enforcing |= suite.enforcing
     rows = _chosen_rows(suite, arguments.only)
     names = [row.name for row in rows]
     modes = [STOCK, *(mode for mode in MONITOR_MODES if mode in (arguments.mode or MONITOR_MODES))]

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The monitor's decisions beside stock SELinux's, both on the guest's own policy."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from keel import rootfs
+from keel.bench import modules, workload
+from keel.bench.report import STOCK
+from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.workload import HARNESS, SOURCES
+from keel.programs import Program, build_layer
+
+_PROGRAMS = (
+    Program("/bench/files", (SOURCES / "files.c", rootfs.GUEST_SOURCES / "domain.h", *HARNESS)),
+    Program("/bench/modules", (SOURCES / "modules.c", *HARNESS)),
+)
+_TWENTY_TIMES_FASTER = -95
+
+
+def _within(percent: float) -> dict[str, float]:
+    return {"el2": percent, "el1": percent}
+
+
+_FILE_ROWS = (
+    Row("open", "open and close", _within(2)),
+    Row("stat", "stat", _within(2)),
+    Row("create", "create a file", _within(2)),
+    Row("delete", "delete a file", _within(2)),
+    Row("miss", "fstat that misses the cache", _within(0)),
+)
+# In this order: the last two leave 99 apps installed.
+_APP_ROWS = (
+    Row("start", "start a component"),
+    Row("start-module", "  the same in a module's domain", _within(1), baseline="start"),
+    Row("module-small", "add a module: 1 domain, 1 type", _within(_TWENTY_TIMES_FASTER)),
+    Row("module-medium", "  10 domains, 25 types", _within(_TWENTY_TIMES_FASTER)),
+    Row("module-large", "  20 domains, 100 types", _within(_TWENTY_TIMES_FASTER)),
+    Row("install-first", "install a signed app with that one"),
+    Row("module-100th", "100th module, against the first", _within(10), baseline="module-large"),
+    Row("install-100th", "100th app, against the first", _within(10), baseline="install-first"),
+)
+# On the stock kernel these reload the policy, which waits for RCU.
+_RELOADS = [f"module-{size}" for size in modules.SIZES]
+
+
+def _only(request: Request, names: Collection[str]) -> Request:
+    return replace(request, rows=[row for row in request.rows if row in names])
+
+
+def _measure(request: Request) -> dict[str, Measurement]:
+    options = request.options
+    programs = build_layer("bench-policy", _PROGRAMS)
+    files = _only(request, [row.name for row in _FILE_ROWS])
+    results = workload.measure(files, programs, "/bench/files")
+    stock = options.mode == STOCK
+    apps = _only(request, ["start", *_RELOADS] if stock else [row.name for row in _APP_ROWS])
+    if apps.rows:
+        layers = (modules.layer(), rootfs.programs_layer("secilc", ["usr/bin/secilc"]))
+        apps = replace(apps, options=replace(options, layers=layers))
+        results |= workload.measure(apps, programs, "/bench/modules", _RELOADS if stock else ())
+    return results
+
+
+SUITE = Suite(
+    "file operations under a policy, starting an app and installing its module",
+    (*_FILE_ROWS, *_APP_ROWS),
+    _measure,
+    enforcing=True,
+)
