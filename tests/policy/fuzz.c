@@ -40,12 +40,13 @@ static uint32_t awkward_number(uint32_t near)
 
 static void damage(char *bytes, size_t size)
 {
-	size_t width = 1U << below(3);
+	uint32_t shift = below(3);
+	size_t width = 1U << shift;
 	uint32_t value = 0;
 
 	if (size < width)
 		return;
-	bytes += below(size / width) * width;
+	bytes += below(size >> shift) * width;
 	memcpy(&value, bytes, width);
 	value = chance(25) ? value ^ 1U << below(8 * width) : awkward_number(value);
 	memcpy(bytes, &value, width);
