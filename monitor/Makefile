@@ -14,16 +14,18 @@ PORTABLE := core services selinux policy
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
-		registers.c scan.c)
+		registers.c)
 FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
 BEARSSL_SOURCES := $(patsubst %,$(BEARSSL)/src/%.c,$(shell sed '/^[^a-z]/d' services/bearssl.txt))
+OBJECTS := $(OUT)/libraries.o $(OUT)/scan.o
 
 INCLUDES := -Iinclude $(PORTABLE:%=-I%) -I$(ARCH_DIR) -isystem $(LIBFDT) \
 	-isystem $(BEARSSL)/inc -DKEEL_TESTING=$(TESTING)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototypes -Werror
-# x18 is the kernel's across a call. Strict alignment is for the boot, which starts MMU off.
+# x18 and the vector registers are the kernel's. Strict alignment is for the boot, with the MMU off.
+PLAIN_ACCESSES := -mgeneral-regs-only -mstrict-align
 CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include $(ARCH_DIR)/hidden.h -ffixed-x18 \
-	-mgeneral-regs-only -mstrict-align -mno-outline-atomics -mbranch-protection=none \
+	$(PLAIN_ACCESSES) -mno-outline-atomics -mbranch-protection=none \
 	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
 	-fno-strict-aliasing -ffunction-sections -mfix-cortex-a53-835769 \
 	-ffile-prefix-map=$(CURDIR)=. -ffile-prefix-map=$(LIBFDT)=libfdt \
@@ -35,13 +37,17 @@ $(OUT)/monitor.bin: $(OUT)/monitor.elf
 	$(CROSS_COMPILE)objcopy -O binary $< $@
 
 # Link-time optimisation lets the fast paths cross files without growing the headers.
-$(OUT)/monitor.elf: $(SOURCES) $(OUT)/libraries.o $(wildcard */*.h */*/*.h */*/*.ld) Makefile
+$(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) $(wildcard */*.h */*/*.h */*/*.ld) Makefile
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
-		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OUT)/libraries.o -o $@
+		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -o $@
 
 $(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) $(ARCH_DIR)/string.c
 	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
 		-I$(BEARSSL)/src -fdata-sections -nostdlib -r $^ -o $@
+
+# The scanner runs only in the lock, when the vector registers hold nothing yet.
+$(OUT)/scan.o: $(ARCH_DIR)/scan.c $(ARCH_DIR)/scan.h
+	$(CROSS_COMPILE)gcc $(filter-out $(PLAIN_ACCESSES),$(CFLAGS)) -O3 $(WARNINGS) -c $< -o $@
 
 .PHONY: tidy
 tidy: LIBFDT ?= /usr/include

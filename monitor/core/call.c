@@ -46,6 +46,8 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 		return table_set_entries(cpu, a, b, c);
 	case KEEL_CALL_CLEAR_ENTRIES:
 		return table_clear_entries(cpu, a, b);
+	case KEEL_CALL_FLIP_ENTRIES:
+		return table_flip_entries(cpu, a, b, c);
 	case KEEL_CALL_CREATE_SPACE:
 		return space_create(cpu, a, b);
 	case KEEL_CALL_DESTROY_SPACE:

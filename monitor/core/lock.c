@@ -55,7 +55,7 @@ static void adopt_table(phys_t table, unsigned int level)
 static void adopt_tables(void)
 {
 	adopt_table(monitor.kernel.root, ROOT_LEVEL);
-	for (struct walk walk = walk_start(monitor.kernel.root); walk_next(&walk);) {
+	for (struct walk walk = walk_start(monitor.kernel.root, BLOCK_LEVEL); walk_next(&walk);) {
 		if (!desc_is_link(*walk.slot, walk.level))
 			continue;
 		require(link_bits_known(*walk.slot), "a link has unknown bits", *walk.slot);
@@ -72,11 +72,13 @@ static bool is_all_data(struct range frames)
 
 	if (!first || !last)
 		return false;
-	if (first == last)
+	if (frames.end - frames.start < BLOCK_SIZE) /* a run of pages, all in one state */
 		return frame_is_data(*first);
-#pragma GCC unroll 16
-	for (size_t i = 0; i < TABLE_SLOTS; i++)
-		states |= first[i];
+	for (; first < last; first += 64) {
+#pragma GCC unroll 64
+		for (size_t i = 0; i < 64; i++)
+			states |= first[i];
+	}
 	return frame_is_data(states);
 }
 
@@ -105,13 +107,30 @@ static bool lies_within(struct range inner, phys_t start, phys_t end)
 	return inner.start >= start && inner.end <= end;
 }
 
-/* Returns how much of the protected image the leaf maps at its proper address. */
-static uint64_t adopt_leaf(const struct walk *walk)
+/* Pages that follow on, with the same attributes and frames in the same state, are judged as one.
+ */
+static size_t run_length(const struct walk *walk)
+{
+	const uint64_t *leaves = walk->slot;
+	const uint32_t *states = frame_word(desc_address(leaves[0]));
+	size_t room = TABLE_SLOTS - slot_index(walk->address, PAGE_LEVEL);
+	size_t length = 1;
+
+	if (walk->level != PAGE_LEVEL || !states)
+		return 1;
+	while (length < room && leaves[length] == leaves[0] + length * PAGE_SIZE &&
+	       frame_word(desc_address(leaves[length])) && states[length] == states[0])
+		length++;
+	return length;
+}
+
+/* Returns how much of the protected image the leaves map at their proper address. */
+static uint64_t adopt_leaves(const struct walk *walk, size_t count)
 {
 	const struct kernel *kernel = &monitor.kernel;
 	uint64_t leaf = *walk->slot;
 	uint64_t address = KERNEL_HALF | walk->address;
-	uint64_t size = level_size(walk->level);
+	uint64_t size = count * level_size(walk->level);
 	struct range frames = {desc_address(leaf), desc_address(leaf) + size};
 	bool linear = address - frames.start == kernel->linear_offset;
 	bool image = address - frames.start == kernel->image_offset &&
@@ -130,7 +149,8 @@ static uint64_t adopt_leaf(const struct walk *walk)
 
 	if (is_protected(frames)) {
 		require(linear || image, "a protected frame has an alias", address);
-		STORE(walk->slot, leaf | DESC_READ_ONLY);
+		for (size_t i = 0; i < count; i++)
+			STORE(&walk->slot[i], walk->slot[i] | DESC_READ_ONLY);
 	} else if (!linear) {
 		/* Nothing else can have mapped these yet, so no count is full. */
 		for (phys_t frame = frames.start; frame < frames.end; frame += PAGE_SIZE)
@@ -148,9 +168,14 @@ NOINLINE struct reply lock_kernel(struct cpu *cpu)
 	adopt_tables();
 	if (!check_enabled(KEEL_CHECK_LOG))
 		frames_mark(kernel->shared, 0);
-	for (struct walk walk = walk_start(kernel->root); walk_next(&walk);) {
-		if (!desc_is_link(*walk.slot, walk.level))
-			image_mapped += adopt_leaf(&walk);
+	for (struct walk walk = walk_start(kernel->root, PAGE_LEVEL); walk_next(&walk);) {
+		if (desc_is_link(*walk.slot, walk.level))
+			continue;
+
+		size_t count = run_length(&walk);
+
+		image_mapped += adopt_leaves(&walk, count);
+		walk_skip(&walk, count - 1);
 	}
 	require(image_mapped == kernel->rodata.end - kernel->text.start,
 		"part of the kernel's image is not mapped at its address", image_mapped);

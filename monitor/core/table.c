@@ -208,11 +208,12 @@ static ALWAYS_INLINE phys_t listed_slot(phys_t table, const struct keel_update *
 }
 
 /*
- * The full path for a batch, from entry `done` on. Without a list it clears consecutive slots.
- * A refusal reports how many entries came before it.
+ * The full path for a batch, from entry `done` on. Without a list it takes consecutive slots, and
+ * inverts the bits `flip` in each, or clears each if there are none. A refusal reports how many
+ * entries came before it.
  */
 static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struct keel_update *list,
-				    uint64_t count, uint64_t done)
+				    uint64_t count, uint64_t done, uint64_t flip)
 {
 	uint32_t *word = frame_word(address);
 	uint32_t table = frame_lock(word, FRAME_TABLE, FRAME_TABLE);
@@ -225,8 +226,9 @@ static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struc
 	for (; done < count; done++) {
 		phys_t slot = list ? listed_slot(address, &list[done])
 				   : address + done * sizeof(uint64_t);
-		uint64_t descriptor = list ? LOAD(&list[done].descriptor) : 0;
 		uint64_t *entry = arch_memory(slot);
+		uint64_t unlisted = flip ? LOAD(entry) ^ flip : 0;
+		uint64_t descriptor = list ? LOAD(&list[done].descriptor) : unlisted;
 		enum keel_status status = update(entry, descriptor, table);
 
 		if (status != KEEL_OK) {
@@ -301,7 +303,13 @@ NOINLINE struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t lis
 		if (LIKELY(next == first + count))
 			return reply_ok((uintptr_t)count);
 	}
-	return finish(cpu, base, first, count, (uint64_t)(next - first));
+	return finish(cpu, base, first, count, (uint64_t)(next - first), 0);
+}
+
+static ALWAYS_INLINE bool is_run_in_one_table(phys_t first, uint64_t count)
+{
+	return first % sizeof(uint64_t) == 0 &&
+	       count <= TABLE_SLOTS - first % PAGE_SIZE / sizeof(uint64_t);
 }
 
 NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_t count)
@@ -309,16 +317,52 @@ NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_
 	struct frame_table frames = frame_table();
 	uint32_t *word = frame_word_in(frames, first);
 
-	if (first % sizeof(uint64_t) || count > TABLE_SLOTS - first % PAGE_SIZE / sizeof(uint64_t))
+	if (!is_run_in_one_table(first, count))
 		return refuse(cpu, KEEL_BAD_ARGUMENT, first, 0, count);
 	if (!try_lock_user_pages(word))
-		return finish(cpu, first, NULL, count, 0);
+		return finish(cpu, first, NULL, count, 0, 0);
 
 	uint64_t *slots = arch_memory(first);
 
-#pragma GCC unroll 4
 	for (uint64_t i = 0; i < count; i++)
 		update_user_page(frames, &slots[i], 0); /* clearing a user page cannot fail */
 	frame_unlock(word, USER_PAGES);
 	return reply_ok((uintptr_t)count);
+}
+
+/* Whatever a user page maps, it may map read-only. Only data is sure to allow more. */
+static ALWAYS_INLINE bool flip_user_page(struct frame_table frames, uint64_t *slot, uint64_t bits)
+{
+	uint64_t descriptor = LOAD(slot) ^ bits;
+
+	if (!(descriptor & DESC_READ_ONLY)) {
+		const uint32_t *word = frame_word_in(frames, desc_address(descriptor));
+
+		if (!word || !frame_is_data(LOAD(word)))
+			return false;
+	}
+	STORE(slot, descriptor);
+	return true;
+}
+
+NOINLINE struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t count,
+					 uint64_t bits)
+{
+	struct frame_table frames = frame_table();
+	uint32_t *word = frame_word_in(frames, first);
+	uint64_t done = 0;
+
+	if (!is_run_in_one_table(first, count) || !bits ||
+	    (bits & ~(DESC_PERMISSIONS & ~DESC_KERNEL_NO_EXEC)))
+		return refuse(cpu, KEEL_BAD_ARGUMENT, first, bits, count);
+	if (try_lock_user_pages(word)) {
+		uint64_t *slots = arch_memory(first);
+
+		while (done < count && LIKELY(flip_user_page(frames, &slots[done], bits)))
+			done++;
+		frame_unlock(word, USER_PAGES);
+		if (LIKELY(done == count))
+			return reply_ok((uintptr_t)count);
+	}
+	return finish(cpu, first, NULL, count, done, bits);
 }

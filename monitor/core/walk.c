@@ -3,9 +3,10 @@
 
 #include "arch.h"
 
-struct walk walk_start(phys_t root)
+struct walk walk_start(phys_t root, unsigned int last_level)
 {
-	return (struct walk){.level = ROOT_LEVEL, .path = {[ROOT_LEVEL] = root}};
+	return (struct walk){
+		.level = ROOT_LEVEL, .last_level = last_level, .path = {[ROOT_LEVEL] = root}};
 }
 
 /* Steps past this many entries, and up out of every table which that finishes. */
@@ -23,7 +24,7 @@ static bool advance(struct walk *walk, uint64_t entries)
 bool walk_next(struct walk *walk)
 {
 	if (walk->slot) {
-		if (desc_is_link(*walk->slot, walk->level))
+		if (walk->level < walk->last_level && desc_is_link(*walk->slot, walk->level))
 			walk->path[++walk->level] = desc_address(*walk->slot);
 		else if (!advance(walk, 1))
 			return false;
@@ -44,4 +45,10 @@ bool walk_next(struct walk *walk)
 		if (!advance(walk, index - first))
 			return false;
 	}
+}
+
+void walk_skip(struct walk *walk, size_t entries)
+{
+	walk->slot += entries;
+	walk->address += entries * level_size(walk->level);
 }

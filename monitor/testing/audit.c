@@ -58,7 +58,7 @@ static void visit_tables(bool taking)
 	const struct kernel *kernel = &monitor.kernel;
 
 	/* Only a walk knows addresses, and so which leaves are the uncounted linear map. */
-	for (struct walk walk = walk_start(kernel->root); walk_next(&walk);) {
+	for (struct walk walk = walk_start(kernel->root, PAGE_LEVEL); walk_next(&walk);) {
 		uint32_t state = frame_state(walk.table);
 		uint64_t offset = (KERNEL_HALF | walk.address) - desc_address(*walk.slot);
 

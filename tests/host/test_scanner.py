@@ -85,10 +85,22 @@ def test_no_position_is_missed_whatever_the_length(scanner, encodings):
     """The scanner takes words in groups, and then the rest."""
     nop, smc = encodings["nop"], encodings["smc #0"]
     assert not any(scanner.scan(b"", "el1"))
-    for count in (1, 31, 32, 33, 64, 95):
+    for count in (1, 127, 128, 129, 300):
         for index in range(count):
             text = nop * index + smc + nop * (count - index - 1)
             assert [hit.offset for hit in scanner.scan(text, "el1")] == [4 * index]
+
+
+@pytest.mark.parametrize("mode", ["el2", "el1"])
+def test_a_group_hides_nothing_that_is_found_alone(scanner, encodings, mode):
+    chance = random.Random(2)
+    words = [encodings[line] for lines in FORBIDDEN.values() for line in lines]
+    words += [struct.pack("<I", 0xD4000000 | chance.getrandbits(25)) for _ in range(20_000)]
+    words += [struct.pack("<I", 0xD558C000)]  # VBAR's 128-bit form
+    alone = [word for word in words if any(scanner.scan(word, mode))]
+    assert len(alone) >= 4
+    for word in alone:
+        assert any(scanner.scan(word + encodings["nop"] * 127, mode)), word.hex()
 
 
 def test_whatever_is_found_disassembles_as_a_system_instruction(scanner):

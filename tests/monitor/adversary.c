@@ -158,6 +158,12 @@ static void aim_clear_entries(uint64_t *random, uint64_t *arguments)
 	arguments[1] = ONE_IN(2) ? MMU_SLOTS - index : below(random, 3);
 }
 
+static void aim_flip_entries(uint64_t *random, uint64_t *arguments)
+{
+	aim_clear_entries(random, arguments);
+	arguments[2] = ONE_IN(2) ? MMU_RO : BIT(below(random, 64));
+}
+
 static void aim_switch(uint64_t *random, uint64_t *arguments)
 {
 	arguments[0] = ONE_IN(3) ? any_space(random) : KEEL_SPACE_EMPTY;
@@ -225,9 +231,10 @@ static const struct {
 	unsigned int percent;
 	unsigned int least_successes; /* in a thousand attempts at any call */
 } moves[] = {
-	{KEEL_CALL_SET_ENTRY, aim_set_entry, 34, 100},
+	{KEEL_CALL_SET_ENTRY, aim_set_entry, 31, 90},
 	{KEEL_CALL_SET_ENTRIES, aim_set_entries, 7, 10},
 	{KEEL_CALL_CLEAR_ENTRIES, aim_clear_entries, 8, 20},
+	{KEEL_CALL_FLIP_ENTRIES, aim_flip_entries, 3, 5},
 	{KEEL_CALL_SWITCH_SPACE, aim_switch, 9, 30},
 	{KEEL_CALL_CREATE_SPACE, aim_create, 5, 6},
 	{KEEL_CALL_DESTROY_SPACE, aim_destroy, 4, 5},

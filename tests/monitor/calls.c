@@ -67,7 +67,8 @@ struct reply call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c)
 	uint64_t refusals = shared_log()->refusals;
 	uint64_t before = state_digest();
 	struct reply reply = monitor_call(number, a, b, c, current);
-	bool batch = number == KEEL_CALL_SET_ENTRIES || number == KEEL_CALL_CLEAR_ENTRIES;
+	bool batch = number == KEEL_CALL_SET_ENTRIES || number == KEEL_CALL_CLEAR_ENTRIES ||
+		     number == KEEL_CALL_FLIP_ENTRIES;
 
 	EXPECT_EQ(logged_since(refusals), reply.status);
 	/* A batch keeps the entries that came before the refused one. */

@@ -70,6 +70,7 @@ static inline void put_update(phys_t list, size_t index, uint64_t offset, uint64
 #define set_entry(slot, descriptor) call(KEEL_CALL_SET_ENTRY, slot, descriptor, 0)
 #define set_entries(table, list, count) call(KEEL_CALL_SET_ENTRIES, table, list, count)
 #define clear_entries(slot, count) call(KEEL_CALL_CLEAR_ENTRIES, slot, count, 0)
+#define flip_entries(slot, count, bits) call(KEEL_CALL_FLIP_ENTRIES, slot, count, bits)
 #define switch_space(space) call(KEEL_CALL_SWITCH_SPACE, space, 0, 0)
 #define create_space(root) call(KEEL_CALL_CREATE_SPACE, root, 0, 0)
 #define destroy_space(space) call(KEEL_CALL_DESTROY_SPACE, space, 0, 0)

@@ -128,3 +128,51 @@ TEST(range_never_runs_past_its_table)
 	REFUSED(KEEL_NOT_A_TABLE, clear_entries(DATA, 1));
 	OK(clear_entries(SLOT(table, 511), 1));
 }
+
+TEST(flip_changes_the_permissions_of_a_range)
+{
+	phys_t table = boot_with_full_table();
+
+	EXPECT_EQ(OK(flip_entries(SLOT(table, 10), 20, MMU_RO | MMU_UXN)), 20);
+	for (size_t i = 0; i < MMU_SLOTS; i++) {
+		uint64_t attributes = i < 10 || i >= 30 ? USER_RW : USER_CODE;
+
+		EXPECT_EQ(peek(SLOT(table, i)), page(HIGH_BLOCK + PAGES(i), attributes));
+		EXPECT_EQ(*word_of(HIGH_BLOCK + PAGES(i)), 1);
+	}
+	OK(clear_entries(SLOT(table, 12), 1));
+	EXPECT_EQ(OK(flip_entries(SLOT(table, 10), 20, MMU_RO | MMU_UXN)), 20);
+	EXPECT_EQ(peek(SLOT(table, 12)) & MMU_VALID, 0);
+	EXPECT_EQ(peek(SLOT(table, 29)), page(HIGH_BLOCK + PAGES(29), USER_RW));
+}
+
+TEST(flip_never_makes_a_published_page_writable)
+{
+	phys_t table = boot_with_full_table();
+
+	OK(clear_entries(SLOT(table, 2), 1));
+	OK(set_entry(SLOT(table, 2), page(PUBLISHED, USER_CODE)));
+
+	struct reply reply = flip_entries(table, 4, MMU_RO);
+
+	REFUSED(KEEL_CODE_ACCESS, reply);
+	EXPECT_EQ(reply.value, 2);
+	EXPECT_EQ(peek(SLOT(table, 2)), page(PUBLISHED, USER_CODE));
+	EXPECT_EQ(peek(SLOT(table, 3)), page(HIGH_BLOCK + PAGES(3), USER_RW));
+	REFUSED(KEEL_PINNED_ENTRY, flip_entries(kernel_slot(TEXT_ADDRESS, 3), 1, MMU_RO));
+}
+
+TEST(flip_takes_only_permission_bits_and_stays_in_its_table)
+{
+	const uint64_t allowed =
+		MMU_EL0 | MMU_RO | MMU_AF | BIT(50) | BIT(51) | MMU_UXN | UINT64_C(0xf) << 55;
+	phys_t table = boot_with_full_table();
+
+	for (unsigned int bit = 0; bit < 64; bit++)
+		EXPECT_EQ(flip_entries(table, 1, BIT(bit)).status,
+			  allowed & BIT(bit) ? KEEL_OK : KEEL_BAD_ARGUMENT);
+	REFUSED(KEEL_BAD_ARGUMENT, flip_entries(table, 1, 0));
+	REFUSED(KEEL_BAD_ARGUMENT, flip_entries(SLOT(table, 511), 2, MMU_RO));
+	REFUSED(KEEL_BAD_ARGUMENT, flip_entries(table + 4, 1, MMU_RO));
+	REFUSED(KEEL_NOT_A_TABLE, flip_entries(DATA, 1, MMU_RO));
+}

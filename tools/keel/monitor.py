@@ -25,7 +25,8 @@ def build(mode: str, *, testing: bool) -> Path:
     def make(build: cache.Build) -> None:
         places = [f"LIBFDT={linux}/scripts/dtc/libfdt", f"OUT={build.out}"]
         build.run(["make", "-C", _MONITOR, *variables, *places, f"BEARSSL={bearssl}"])
-        (build.out / "libraries.o").unlink()
+        for intermediate in build.out.glob("*.o"):
+            intermediate.unlink()
         build.manifest.update(
             compiler=toolchain.version(), monitor_sha256=cache.sha256(build.out / "monitor.bin")
         )

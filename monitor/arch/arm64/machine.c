@@ -77,6 +77,7 @@ static void read_reservations(struct machine *machine, const void *tree, int par
 {
 	int node = 0;
 
+	machine->has_reservations = true;
 	fdt_for_each_subnode(node, tree, parent) {
 		add_regions(tree, parent, node, &machine->occupied, false);
 		if (is_enabled(tree, node) && fdt_getprop(tree, node, "no-map", NULL))
@@ -164,18 +165,13 @@ void machine_read(struct machine *machine, const void *tree)
 		arch_stop("the device tree lists no memory", address_of(tree));
 }
 
-static int reserved_memory_node(void *tree)
+static int add_reserved_memory(void *tree)
 {
-	int node = fdt_subnode_offset(tree, 0, "reserved-memory");
-
-	if (node >= 0)
-		return node;
-
 	/* Linux insists on the root's cell counts here. */
 	uint32_t address_cells = (uint32_t)checked(fdt_address_cells(tree, 0));
 	uint32_t size_cells = (uint32_t)checked(fdt_size_cells(tree, 0));
+	int node = checked(fdt_add_subnode(tree, 0, "reserved-memory"));
 
-	node = checked(fdt_add_subnode(tree, 0, "reserved-memory"));
 	checked(fdt_setprop_u32(tree, node, "#address-cells", address_cells));
 	checked(fdt_setprop_u32(tree, node, "#size-cells", size_cells));
 	checked(fdt_setprop_empty(tree, node, "ranges"));
@@ -198,7 +194,9 @@ void machine_write(const struct machine *machine, const void *tree, void *copy, 
 {
 	checked(fdt_open_into(tree, copy, (int)size));
 
-	int parent = reserved_memory_node(copy);
+	int parent = machine->has_reservations
+			     ? checked(fdt_subnode_offset(copy, 0, "reserved-memory"))
+			     : add_reserved_memory(copy);
 	int node = checked(fdt_add_subnode(copy, parent, "keel"));
 
 	checked(fdt_setprop_empty(copy, node, "no-map"));

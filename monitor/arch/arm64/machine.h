@@ -9,6 +9,7 @@ struct machine {
 	struct ranges occupied; /* RAM that the boot loader or firmware has put something in */
 	uint64_t cpu_ids[CPUS_MAX];
 	uint32_t cpu_count;
+	bool has_reservations;
 };
 
 /* Stops the boot if there is no room, and ignores an empty range. */

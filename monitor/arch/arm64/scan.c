@@ -14,13 +14,13 @@
 #define IMPLEMENTATION_MASK 0xffa8b000U
 #define IMPLEMENTATION 0xd508b000U /* any op1, with CRn = 11 or 15 */
 
-/* Everything above has these bits in common. */
-#define SUSPECT_MASK 0xfea00000U
-#define SUSPECT 0xd4000000U
+#define VBAR_WRITE_MASK 0xffbfffe0U
+#define VBAR_WRITE 0xd518c000U
+#define EL1_SYSTEM_MASK 0xffaf0000U /* with SYSTEM_OPERATION, matches REGISTER_WRITE too */
 
-#define GROUP 32
+#define GROUP 128
 
-__attribute__((noinline)) uint32_t scan_classify(uint32_t instruction)
+uint32_t scan_classify(uint32_t instruction)
 {
 	uint32_t crn = instruction >> 12 & 0xf;
 	uint32_t crm = instruction >> 8 & 0xf;
@@ -48,26 +48,39 @@ __attribute__((noinline)) uint32_t scan_classify(uint32_t instruction)
 	return INSTRUCTION_HARMLESS;
 }
 
-static bool is_forbidden(uint32_t instruction, uint32_t forbidden)
+/* With no branch in it, the compiler does this in vector registers. */
+static inline bool group_holds(const uint32_t *group, uint32_t mask, uint32_t pattern)
 {
-	return __builtin_expect((instruction & SUSPECT_MASK) == SUSPECT, 0) &&
-	       (scan_classify(instruction) & forbidden);
+	uint32_t found = 0;
+
+#pragma GCC unroll 32
+	for (size_t i = 0; i < GROUP; i++)
+		found |= (group[i] & mask) == pattern ? UINT32_MAX : 0;
+	return found;
 }
 
-/* A million instructions lie on the way to every boot, so this takes them a group at a time. */
-__attribute__((hot, noinline)) size_t scan_find(const uint32_t *text, size_t count,
-						uint32_t forbidden)
+/* A million instructions lie on the way to every boot, and this passes over nearly all. */
+static bool is_suspect(const uint32_t *group, uint32_t forbidden)
+{
+	if (forbidden == INSTRUCTION_VECTOR_BASE)
+		return group_holds(group, VBAR_WRITE_MASK, VBAR_WRITE);
+	return group_holds(group, HVC_OR_SMC_MASK, HVC_OR_SMC) ||
+	       group_holds(group, IMPLEMENTATION_MASK, IMPLEMENTATION) ||
+	       group_holds(group, EL1_SYSTEM_MASK, SYSTEM_OPERATION);
+}
+
+size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
 {
 	size_t next = 0;
 
-	for (; count - next >= GROUP; next += GROUP) {
-#pragma GCC unroll 32
-		for (size_t i = 0; i < GROUP; i++) {
-			if (is_forbidden(text[next + i], forbidden))
-				return next + i;
-		}
+	while (next < count) {
+		if (next % GROUP == 0 && count - next >= GROUP &&
+		    !is_suspect(&text[next], forbidden))
+			next += GROUP;
+		else if (scan_classify(text[next]) & forbidden)
+			break;
+		else
+			next++;
 	}
-	while (next < count && !is_forbidden(text[next], forbidden))
-		next++;
 	return next;
 }

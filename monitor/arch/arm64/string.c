@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define WORD sizeof(uint64_t)
+#define CELL sizeof(uint32_t)
 
 /* How much of two buffers can go by whole words. */
 static size_t in_words(const void *a, const void *b, size_t size)
@@ -15,13 +16,17 @@ void *memmove(void *to, const void *from, size_t size)
 {
 	unsigned char *target = to;
 	const unsigned char *source = from;
+	/* Editing a device tree moves its whole tail up, by 32-bit cells. */
+	size_t cells = ((uintptr_t)to | (uintptr_t)from) % CELL ? 0 : size / CELL;
 
 	if (target < source) {
 		for (size_t i = 0; i < size; i++)
 			target[i] = source[i];
 	} else {
-		while (size--)
+		while (size-- > cells * CELL)
 			target[size] = source[size];
+		while (cells--)
+			((uint32_t *)to)[cells] = ((const uint32_t *)from)[cells];
 	}
 	return to;
 }

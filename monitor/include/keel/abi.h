@@ -38,6 +38,7 @@ enum keel_call {
 	KEEL_CALL_SET_ENTRY = 0,       /* (slot, descriptor) */
 	KEEL_CALL_SET_ENTRIES = 1,     /* (table, list, count) -> entries done */
 	KEEL_CALL_CLEAR_ENTRIES = 2,   /* (first slot, count) -> entries done */
+	KEEL_CALL_FLIP_ENTRIES = 24,   /* (first slot, count, permission bits) -> entries done */
 	KEEL_CALL_SWITCH_SPACE = 3,    /* (space) */
 	KEEL_CALL_CREATE_SPACE = 4,    /* (root, inherit the domain) -> space */
 	KEEL_CALL_DESTROY_SPACE = 5,   /* (space) */

@@ -55,3 +55,12 @@ void keel_clear_entries(pte_t *first, pte_t *end)
 	if (unlikely(status))
 		keel_refused(status);
 }
+
+void keel_flip_entries(pte_t *first, pte_t *end, pteval_t bits)
+{
+	phys_addr_t slot = __lm_to_phys((unsigned long)first);
+	unsigned long status = keel_call(KEEL_CALL_FLIP_ENTRIES, slot, end - first, bits).status;
+
+	if (unlikely(status))
+		keel_refused(status);
+}

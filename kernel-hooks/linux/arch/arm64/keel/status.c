@@ -9,6 +9,7 @@ static const char *const counter_names[KEEL_COUNTERS] = {
 	[KEEL_CALL_SET_ENTRY] = "entries.set_entry",
 	[KEEL_CALL_SET_ENTRIES] = "entries.set_entries",
 	[KEEL_CALL_CLEAR_ENTRIES] = "entries.clear_entries",
+	[KEEL_CALL_FLIP_ENTRIES] = "entries.flip_entries",
 	[KEEL_CALL_SWITCH_SPACE] = "entries.switch_space",
 	[KEEL_CALL_CREATE_SPACE] = "entries.create_space",
 	[KEEL_CALL_DESTROY_SPACE] = "entries.destroy_space",

@@ -32,6 +32,7 @@ DECLARE_PER_CPU(struct keel_queues, keel_queues);
 void keel_queues_init(void);
 void keel_send(struct keel_queue *queue);
 void keel_clear_entries(pte_t *first, pte_t *end);
+void keel_flip_entries(pte_t *first, pte_t *end, pteval_t bits);
 
 static __always_inline void keel_append(struct keel_queue *queue, pte_t *slot, pte_t entry)
 {
@@ -44,11 +45,16 @@ static __always_inline void keel_send_unless_empty(struct keel_queue *queue)
 		keel_send(queue);
 }
 
-static __always_inline void keel_queue_pte(struct mm_struct *mm, unsigned long address, pte_t *slot,
-					   pte_t entry)
+static __always_inline void keel_prepare_pte(pte_t entry)
 {
 	if (pte_user_exec(entry) && pte_present(entry) && !pte_special(entry))
 		__sync_icache_dcache(entry);
+}
+
+static __always_inline void keel_queue_pte(struct mm_struct *mm, unsigned long address, pte_t *slot,
+					   pte_t entry)
+{
+	keel_prepare_pte(entry);
 	keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, entry);
 }
 
@@ -76,12 +82,38 @@ static __always_inline pte_t keel_protection_start(struct vm_area_struct *vma,
 	return READ_ONCE(*slot);
 }
 
-static __always_inline void keel_protection_commit(struct vm_area_struct *vma,
-						   unsigned long address, pte_t *slot, pte_t old,
-						   pte_t entry)
+/* A table's first neighbours that all change in the same bits. Any other entry is queued. */
+struct keel_flip {
+	pte_t *first;
+	pte_t *end;
+	pteval_t bits;
+};
+
+#define KEEL_FLIP_BITS (PTE_USER | PTE_RDONLY | PTE_WRITE | PTE_DIRTY | PTE_UXN)
+
+static __always_inline void keel_flip_take(struct keel_flip *flip, pte_t *slot, pte_t old,
+					   pte_t entry)
 {
-	keel_queue_pte(vma->vm_mm, address, slot, entry);
+	pteval_t bits = pte_val(old) ^ pte_val(entry);
+
+	keel_prepare_pte(entry);
+	if (likely(slot == flip->end && bits == flip->bits))
+		flip->end++;
+	else if (!flip->first && bits && !(bits & ~KEEL_FLIP_BITS))
+		*flip = (struct keel_flip){slot, slot + 1, bits};
+	else if (bits)
+		keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, entry);
 }
+
+static __always_inline void keel_flip_send(struct keel_flip *flip)
+{
+	if (flip->first)
+		keel_flip_entries(flip->first, flip->end, flip->bits);
+	keel_send_queue();
+}
+
+#define KEEL_FLIP_TAKE(vma, address, slot, old, entry) keel_flip_take(&keel_flip, slot, old, entry)
+#define KEEL_FLIP_SEND() keel_flip_send(&keel_flip)
 
 static __always_inline void keel_send_and_order(void)
 {
