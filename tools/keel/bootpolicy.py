@@ -6,11 +6,14 @@ from pathlib import Path
 from keel import authority, cache, cpio
 from keel.errors import KeelError
 from keel.policy import binary_policy, build, compile_policy, compiler
+from keel.policy.engine import Engine
+from keel.policy.image import Image
 from keel.rootfs import POLICY_SOURCES
 
 GUEST_IMAGE = "/etc/keel/policy.img"
 GUEST_BINARY = "/etc/keel/policy.bin"  # for the stock kernel, whose init loads it
 GUEST_FILE_CONTEXTS = "/etc/keel/file_contexts"
+_NEEDED_CONTEXTS = ("u:r:setup:s0", "u:r:shell:s0")  # the guest enters these by name
 
 
 def image_of(policy: Path) -> Path:
@@ -40,8 +43,21 @@ def read_image(path: Path) -> bytes:
         ) from error
 
 
+def _require_guest_domains(image: bytes, policy: Path) -> None:
+    """Without them the kernel would only say that it found no init."""
+    engine = Engine(Image(image, str(policy)))
+    for context in _NEEDED_CONTEXTS:
+        if engine.parse(context) is None:
+            raise KeelError(
+                f"the guest cannot boot on {policy}, which has no context {context}",
+                f"start from a copy of {POLICY_SOURCES}; `keel policy query` takes any policy",
+            )
+
+
 def write_layer(path: Path, policy: Path, mode: str) -> Path:
     image = read_image(policy)
+    if policy != POLICY_SOURCES:
+        _require_guest_domains(image, policy)
     archive = cpio.Archive()
     archive.add_bytes(GUEST_IMAGE, image)
     if mode == "off":
