@@ -32,6 +32,9 @@ void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS]);
 /* Where firmware starts a CPU, given the CPU's index as its argument. */
 phys_t arch_cpu_entry_point(void);
 
+/* The system counter, which nothing below the monitor can set and user space can read. */
+uint64_t arch_now(void);
+
 /* Where in the kernel the current call came from. */
 uintptr_t arch_caller(const struct cpu *cpu);
 

@@ -63,15 +63,15 @@ static void adopt_tables(void)
 	}
 }
 
-/* Most of the linear map is blocks of plain data, which this tells apart quickly. */
-static bool is_all_data(struct range frames)
+/* Most leaves map only data or only devices, which this tells quickly. */
+static bool is_plainly_unprotected(struct range frames)
 {
 	const uint32_t *first = frame_word(frames.start);
 	const uint32_t *last = frame_word(frames.end - 1);
 	uint32_t states = 0;
 
 	if (!first || !last)
-		return false;
+		return !first && !last && !ranges_find(&monitor.denied, frames);
 	if (frames.end - frames.start < BLOCK_SIZE) /* a run of pages, all in one state */
 		return frame_is_data(*first);
 	for (; first < last; first += 64) {
@@ -87,7 +87,7 @@ static bool is_protected(struct range frames)
 {
 	uint64_t protected_bytes = 0;
 
-	if (is_all_data(frames))
+	if (is_plainly_unprotected(frames))
 		return false;
 	for (phys_t frame = frames.start; frame < frames.end; frame += PAGE_SIZE) {
 		enum keel_status status = frame_protection(frame_state(frame));
@@ -107,19 +107,26 @@ static bool lies_within(struct range inner, phys_t start, phys_t end)
 	return inner.start >= start && inner.end <= end;
 }
 
-/* Pages that follow on, with the same attributes and frames in the same state, are judged as one.
- */
+static uint32_t state_in_ram(phys_t frame)
+{
+	const uint32_t *word = frame_word(frame);
+
+	return word ? *word : FRAME_DEVICE;
+}
+
+/* Pages that follow on, with the same attributes and frames in one state, are judged as one. */
 static size_t run_length(const struct walk *walk)
 {
 	const uint64_t *leaves = walk->slot;
-	const uint32_t *states = frame_word(desc_address(leaves[0]));
+	phys_t first = desc_address(leaves[0]);
+	uint32_t state = state_in_ram(first);
 	size_t room = TABLE_SLOTS - slot_index(walk->address, PAGE_LEVEL);
 	size_t length = 1;
 
-	if (walk->level != PAGE_LEVEL || !states)
-		return 1;
-	while (length < room && leaves[length] == leaves[0] + length * PAGE_SIZE &&
-	       frame_word(desc_address(leaves[length])) && states[length] == states[0])
+	while (walk->level == PAGE_LEVEL && length < room &&
+	       desc_address(leaves[length]) == first + length * PAGE_SIZE &&
+	       !((leaves[length] ^ leaves[0]) & ~DESC_ADDRESS) &&
+	       state_in_ram(desc_address(leaves[length])) == state)
 		length++;
 	return length;
 }

@@ -104,7 +104,11 @@ static enum keel_status append(phys_t bytes, uint64_t length)
 	if (length > KEEL_APPEND_MAX || length > staging.size - staging.filled ||
 	    !copy_from_kernel(place, bytes, length))
 		return KEEL_BAD_ARGUMENT;
+
+	uint64_t start = arch_now();
+
 	br_sha256_update(&staging.hash, place, length < unhashed ? (size_t)length : unhashed);
+	selinux.published->hash_ticks += arch_now() - start;
 	staging.filled += (size_t)length;
 	return KEEL_OK;
 }

@@ -83,6 +83,12 @@ void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS])
 			   "x12", "x13", "x14", "x15", "x16", "x17", "memory");
 }
 
+uint64_t arch_now(void)
+{
+	INSTRUCTIONS("isb");
+	return READ_REGISTER(cntvct_el0);
+}
+
 phys_t arch_cpu_entry_point(void)
 {
 	return (uintptr_t)cpu_entry_point;

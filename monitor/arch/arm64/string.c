@@ -25,6 +25,7 @@ void *memmove(void *to, const void *from, size_t size)
 	} else {
 		while (size-- > cells * CELL)
 			target[size] = source[size];
+#pragma GCC unroll 4
 		while (cells--)
 			((uint32_t *)to)[cells] = ((const uint32_t *)from)[cells];
 	}

@@ -25,6 +25,8 @@ struct host {
 	phys_t kernel_root;
 	uint32_t normal_indices;
 
+	uint64_t now;
+
 	/* What the core has asked of the machine. */
 	uint64_t tlb_flushes;
 	uint64_t asid_flushes;

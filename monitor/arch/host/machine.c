@@ -122,6 +122,11 @@ void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS])
 	arguments[0] = host.firmware_result;
 }
 
+uint64_t arch_now(void)
+{
+	return LOAD(&host.now);
+}
+
 phys_t arch_cpu_entry_point(void)
 {
 	return HOST_ENTRY_POINT;

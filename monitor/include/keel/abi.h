@@ -262,6 +262,7 @@ struct keel_policy {
 	uint32_t binary_offset; /* of the binary policy in the image last verified */
 	uint32_t binary_size;
 	uint8_t sha256[32];
+	uint64_t hash_ticks; /* of the system counter, spent hashing images */
 	uint32_t modules;
 	uint32_t transition_count; /* the latest are at their number modulo KEEL_TRANSITIONS_KEPT */
 	struct keel_transition transitions[KEEL_TRANSITIONS_KEPT];

@@ -117,4 +117,5 @@ def measure(options: BootOptions, *, whole_guest: bool) -> Measurement:
     require_clean_run(output, options.mode)
     counters = status.parse(output)
     entries = sum(int(value) for key, value in counters.items() if key.startswith("entries."))
+    count -= int(counters.get("policy.hash_ns", 0))  # the stock kernel verifies nothing
     return Measurement((count,), entries, int(counters.get("tlb_invalidations", 0)))

@@ -12,6 +12,9 @@ from keel.bench import suites
 from keel.errors import KeelError
 from keel.options import BootOptions
 
+# Keel fixes the Spectre-v4 mitigation, which shortens every exception. So must the stock kernel.
+_KERNEL_ARGUMENTS = "quiet ssbd=force-on"
+
 
 @dataclass(frozen=True)
 class Row:
@@ -87,7 +90,7 @@ def counting_options(board: str, mode: str, *, aslr: bool, testing: bool) -> Boo
         cpus=1,
         firmware="none",
         icount=True,
-        append="quiet" if aslr else "quiet norandmaps",
+        append=_KERNEL_ARGUMENTS if aslr else f"{_KERNEL_ARGUMENTS} norandmaps",
         policy=None,
         test_kernel=testing,
         test_monitor=testing,

@@ -58,7 +58,7 @@ def register(subparsers: Subparsers) -> None:
     add("--only", action="append", metavar="ROW", help="measure this row; may be repeated")
     add("--boots", type=_boot_count, default=3, metavar="N", help="default: %(default)s")
     add("--aslr", action="store_true", help="randomise address spaces; give more --boots with it")
-    add("--enforcing", action="store_true", help="load the guest's policy, under stock as well")
+    add("--no-policy", action="store_true", help="load no SELinux policy, under stock or Keel")
     add("--test-builds", action="store_true", help="measure the test builds, not the release")
     add(
         "--no-kernel-tlb",
@@ -116,7 +116,7 @@ def _measure(
 
 def _bench(arguments: argparse.Namespace) -> int:
     suite = all_suites()[arguments.suite]
-    arguments.enforcing |= suite.enforcing
+    arguments.enforcing = suite.enforcing or not arguments.no_policy
     rows = _chosen_rows(suite, arguments.only)
     names = [row.name for row in rows]
     modes = [STOCK, *(mode for mode in MONITOR_MODES if mode in (arguments.mode or MONITOR_MODES))]

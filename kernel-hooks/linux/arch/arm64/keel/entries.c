@@ -17,7 +17,7 @@ static __always_inline void set_entry(phys_addr_t slot, u64 descriptor)
 static noinline void set_unusual_entry(u64 *slot, u64 descriptor)
 {
 	/* Splitting a huge page builds an entry on the stack, where no walker sees it. */
-	if (!keel_is_locked() || object_is_on_stack(slot)) {
+	if (object_is_on_stack(slot)) {
 		WRITE_ONCE(*slot, descriptor);
 		return;
 	}
@@ -32,6 +32,8 @@ void keel_set_entry(void *slot, u64 descriptor)
 
 	if (likely(address - PAGE_OFFSET < keel_linear_map.size))
 		set_entry(address - keel_linear_map.offset, descriptor);
+	else if (!keel_linear_map.size) /* not locked yet */
+		WRITE_ONCE(*(u64 *)slot, descriptor);
 	else
 		set_unusual_entry(slot, descriptor);
 }

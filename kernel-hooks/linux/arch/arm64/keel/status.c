@@ -3,6 +3,8 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
+#include <clocksource/arm_arch_timer.h>
+
 #include "internal.h"
 
 static const char *const counter_names[KEEL_COUNTERS] = {
@@ -44,6 +46,8 @@ static void show_policy(struct seq_file *file)
 	seq_printf(file, "policy.sids %u\n", READ_ONCE(keel_policy.sids));
 	seq_printf(file, "policy.modules %u\n", READ_ONCE(keel_policy.modules));
 	seq_printf(file, "policy.transitions %u\n", READ_ONCE(keel_policy.transition_count));
+	seq_printf(file, "policy.hash_ns %llu\n",
+		   mul_u64_u32_div(keel_policy.hash_ticks, NSEC_PER_SEC, arch_timer_get_rate()));
 	seq_printf(file, "policy.sha256 %*phN\n", (int)sizeof(keel_policy.sha256),
 		   keel_policy.sha256);
 }
