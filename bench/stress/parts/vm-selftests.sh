@@ -27,7 +27,6 @@ selftest mremap_dontunmap
 [[ $SCALE == full ]] || exit 0
 
 tune /proc/sys/vm/overcommit_memory 1 # mremap_test maps 2 GiB
-swap_on_zram 32M                      # for khugepaged
 
 selftest mlock-random-test
 user=nobody selftest on-fault-limit # root has no such limit
@@ -35,6 +34,7 @@ selftest mrelease_test
 selftest mremap_test -t 1
 selftest virtual_address_range
 # Its other context gives the daemon three seconds, which makes it a test of the host's speed.
+# With swap, two cases pass or fail by chance. Without it they always fail.
 selftest khugepaged madvise:anon
 selftest khugepaged madvise:shmem
 selftest ksm_tests -M -p 10
