@@ -108,6 +108,7 @@ def layer() -> Path:
             archive.add_bytes(f"/bench/apps/{number:03}.kapp", package.pack(folder, key))
         archive.write(build.out / rootfs.LAYER)
 
-    inputs = [Path(__file__), Path(package.__file__), key.certificate, main, *base]
+    inputs: list[cache.Input] = [Path(__file__), Path(package.__file__), key.certificate]
+    inputs += [main, *base]
     title = "packing the benchmark's apps"
     return cache.entry("layer-bench-apps", inputs, make, title=title) / rootfs.LAYER
