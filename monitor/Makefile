@@ -10,7 +10,7 @@ ARCH_DIR := arch/arm64
 MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) ../el1-shim/hvc.S
 MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) ../el1-shim/gate.S
 TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
-PORTABLE := core services selinux policy
+PORTABLE := core services selinux policy ../capability-vault
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
@@ -37,7 +37,8 @@ $(OUT)/monitor.bin: $(OUT)/monitor.elf
 	$(CROSS_COMPILE)objcopy -O binary $< $@
 
 # Link-time optimisation lets the fast paths cross files without growing the headers.
-$(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) $(wildcard */*.h */*/*.h */*/*.ld) Makefile
+$(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) Makefile \
+		$(wildcard $(PORTABLE:=/*.h) */*.h */*/*.h */*/*.ld)
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
 		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -o $@
 

@@ -27,6 +27,8 @@ enum keel_status frame_protection(uint32_t state)
 	case FRAME_RODATA:
 	case FRAME_PUBLISHED:
 		return KEEL_CODE_ACCESS;
+	case FRAME_VAULT:
+		return KEEL_VAULT_ACCESS;
 	default: /* in the pool, or on its way there */
 		return KEEL_TABLE_ACCESS;
 	}

@@ -6,6 +6,7 @@
  * map's aside. Any other word is a type and flags. After the lock the only changes of type are
  *
  *     data, unmapped  <->  FRAME_FREE  <->  a table, unlinked and empty
+ *     data, unmapped   ->  FRAME_VAULT
  *
  * and these hold whenever no call is running:
  *
@@ -35,6 +36,7 @@
 #define FRAME_MONITOR (FRAME_TYPED | 4U)
 #define FRAME_DENIED (FRAME_TYPED | 5U)
 #define FRAME_DEVICE (FRAME_TYPED | 6U) /* never typed further, so never counted */
+#define FRAME_VAULT (FRAME_TYPED | 7U)	/* like published, and for good */
 #define FRAME_TABLE (FRAME_TYPED | 0x10U)
 #define FRAME_KERNEL_HALF 0x4U
 #define FRAME_LEVEL 0x3U
@@ -49,6 +51,11 @@ static inline bool frame_is_data(uint32_t state)
 static inline bool frame_is_table(uint32_t state)
 {
 	return (state & FRAME_TABLE) == FRAME_TABLE;
+}
+
+static inline bool frame_is_published(uint32_t state)
+{
+	return state == FRAME_PUBLISHED || state == FRAME_VAULT;
 }
 
 /* A copy that a loop can keep in registers. */

@@ -100,11 +100,11 @@ static bool lock_frames(phys_t first, uint64_t count, uint32_t wanted)
 	return true;
 }
 
-/* Turns unmapped data into free frames, or the reverse. */
+/* Turns unmapped data into free frames or the vault's, or free frames into data. */
 static enum keel_status convert(struct cpu *cpu, const struct linear_leaves *leaves, phys_t first,
 				uint64_t count, uint32_t to)
 {
-	bool joining = to == FRAME_FREE;
+	bool joining = to != 0;
 
 	if (leaves->is_block && count != TABLE_SLOTS)
 		return KEEL_BAD_ARGUMENT;
@@ -124,16 +124,28 @@ static enum keel_status convert(struct cpu *cpu, const struct linear_leaves *lea
 	return KEEL_OK;
 }
 
-static struct reply resize(struct cpu *cpu, phys_t first, uint64_t count, uint32_t to)
+static enum keel_status convert_range(struct cpu *cpu, phys_t first, uint64_t count, uint32_t to)
 {
 	struct linear_leaves leaves;
 
 	if (!lock_leaves(&leaves, first, count))
-		return refuse(cpu, KEEL_BAD_ARGUMENT, first, 0, count);
+		return KEEL_BAD_ARGUMENT;
 
 	enum keel_status status = convert(cpu, &leaves, first, count, to);
 
 	frame_unlock(leaves.lock, leaves.lock_state);
+	return status;
+}
+
+enum keel_status pool_give_to_vault(struct cpu *cpu, phys_t block)
+{
+	return convert_range(cpu, block, TABLE_SLOTS, FRAME_VAULT);
+}
+
+static struct reply resize(struct cpu *cpu, phys_t first, uint64_t count, uint32_t to)
+{
+	enum keel_status status = convert_range(cpu, first, count, to);
+
 	return status == KEEL_OK ? reply_ok(0) : refuse(cpu, status, first, 0, count);
 }
 

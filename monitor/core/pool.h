@@ -12,4 +12,7 @@ struct reply pool_shrink(struct cpu *cpu, phys_t first, uint64_t count);
 struct reply pool_split_block(struct cpu *cpu, phys_t frame);
 struct reply pool_retype(struct cpu *cpu, phys_t frame, uint64_t kind);
 
+/* Makes a block of unmapped data read-only for good. The caller logs a refusal. */
+MUST_USE enum keel_status pool_give_to_vault(struct cpu *cpu, phys_t block);
+
 #endif

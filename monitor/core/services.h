@@ -12,7 +12,7 @@ struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c,
 enum keel_status services_admit_spaces(void);
 /* Both come while no CPU can load or name the space. `parent` is NULL unless it is a fork. */
 void services_space_created(const struct space *space, const struct space *parent);
-void services_space_destroyed(const struct space *space);
+void services_space_destroyed(struct space *space);
 
 /* The status that names the rule which protects this offset in monitor.kernel.service_pages. */
 enum keel_status services_protection(uint64_t offset);

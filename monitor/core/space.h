@@ -16,6 +16,7 @@ struct space {
 	uint32_t state;
 	uint32_t asid;
 	phys_t root;
+	uint64_t party; /* its name in the vault, or 0 if it has none yet */
 };
 
 /* Makes the empty space, with every CPU in it. */

@@ -42,9 +42,9 @@ static enum keel_status check_uncounted(phys_t frame, uint64_t leaf, uint32_t ta
 		return KEEL_TOO_MANY_MAPPINGS;
 	if (status == KEEL_OK || KEEL_RULE(status) == 1 || (table & FRAME_KERNEL_HALF))
 		return status;
-	if (state != FRAME_PUBLISHED)
+	if (!frame_is_published(state))
 		return KEEL_USER_ACCESS;
-	return (leaf & DESC_READ_ONLY) && leaf_is_cached(leaf) ? KEEL_OK : KEEL_CODE_ACCESS;
+	return (leaf & DESC_READ_ONLY) && leaf_is_cached(leaf) ? KEEL_OK : status;
 }
 
 static uint64_t leaf_size(uint32_t table)

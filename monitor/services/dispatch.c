@@ -4,6 +4,7 @@
 #include "selinux.h"
 #include "services.h"
 #include "space.h"
+#include "vault.h"
 
 /* Exec and setcon. The hold keeps the space from passing to another owner meanwhile. */
 static struct reply change_domain(struct cpu *cpu, uint64_t id, uint64_t sid, uint64_t how)
@@ -15,12 +16,16 @@ static struct reply change_domain(struct cpu *cpu, uint64_t id, uint64_t sid, ui
 
 	struct reply reply = selinux_set_domain(cpu, space, sid, how);
 
+	if (reply.status == KEEL_OK)
+		vault_forget(space);
 	space_release(space);
 	return reply;
 }
 
 struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
 {
+	if (number == KEEL_CALL_SEND) /* before the lock there is no store */
+		return vault_send(cpu, a, b);
 	if (number == KEEL_CALL_MANAGE_POLICY)
 		return selinux_manage(cpu, a, b, c);
 	if (monitor.phase != PHASE_LOCKED)
@@ -37,6 +42,8 @@ struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c,
 		return selinux_read_context(cpu, a, b, c);
 	case KEEL_CALL_SET_DOMAIN:
 		return change_domain(cpu, a, b, c);
+	case KEEL_CALL_VAULT:
+		return vault_call(cpu, a, b, c);
 	default:
 		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
 	}
@@ -52,8 +59,9 @@ void services_space_created(const struct space *space, const struct space *paren
 	selinux_inherit_domain(space, parent);
 }
 
-void services_space_destroyed(const struct space *space)
+void services_space_destroyed(struct space *space)
 {
+	vault_forget(space);
 	selinux_inherit_domain(space, NULL);
 }
 

@@ -49,7 +49,7 @@ static void visit_leaf(uint64_t leaf, uint32_t table, bool counted, bool taking)
 			continue;
 		expect(KEEL_RULE(frame_protection(state)) != 1);
 		expect((leaf & DESC_READ_ONLY) && leaf_is_cached(leaf));
-		expect(kernel ? !(leaf & DESC_USER) : state == FRAME_PUBLISHED);
+		expect(kernel ? !(leaf & DESC_USER) : frame_is_published(state));
 	}
 }
 

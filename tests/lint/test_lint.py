@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from keel import monitor, rootfs
+from keel import libkeel, monitor, rootfs
 from keel.apps import layer
 from keel.paths import SOURCE_ROOT
 from keel.policy import build as engine
@@ -81,7 +81,7 @@ def programs():
 def test_clang_tidy(source):
     """C is taken to be for the guest, unless a compile_flags.txt above it says otherwise."""
     own_flags = any((SOURCE_ROOT / up / "compile_flags.txt").exists() for up in source.parents)
-    guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, "-I", rootfs.MONITOR_INCLUDE]
+    guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, *libkeel.INCLUDES]
     if source.parent.name in APP_FOLDERS:
         guest += [*engine.CFLAGS, "-isystem", layer.library_headers()]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))

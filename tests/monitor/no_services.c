@@ -20,7 +20,7 @@ void services_space_created(const struct space *space, const struct space *paren
 	(void)parent;
 }
 
-void services_space_destroyed(const struct space *space)
+void services_space_destroyed(struct space *space)
 {
 	(void)space;
 }

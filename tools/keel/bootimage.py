@@ -12,7 +12,13 @@ from keel.errors import KeelError
 
 MANIFEST_VERSION = 1
 MODES = {"el1": 1, "el2": 2}
-CHECKS = {"hidden-memory": 1 << 1, "stage2": 1 << 2, "log": 1 << 3, "scan": 1 << 4}
+CHECKS = {
+    "hidden-memory": 1 << 1,
+    "stage2": 1 << 2,
+    "log": 1 << 3,
+    "scan": 1 << 4,
+    "rights": 1 << 5,
+}
 
 _CONSOLES = {"pl011": 1}
 _DENIED_MAX = 16

@@ -12,7 +12,10 @@ from keel.paths import SOURCE_ROOT
 
 _ANCHORS = SOURCE_ROOT / "kernel-hooks" / "anchors"
 _OVERLAYS = (SOURCE_ROOT / "kernel-hooks" / "linux", SOURCE_ROOT / "el1-shim" / "linux")
-_ABI = SOURCE_ROOT / "monitor" / "include" / "keel" / "abi.h"
+_ABI = [
+    SOURCE_ROOT / "monitor" / "include" / "keel" / name
+    for name in ("abi.h", "rights.h", "store.h", "vault.h")
+]
 
 # Everything that Keel adds lies in these folders of the tree.
 _HEADERS = Path("arch/arm64/include/asm/keel")
@@ -40,7 +43,7 @@ class MissingAnchorsError(KeelError):
 
 def inputs() -> list[Path]:
     """All that an attached tree depends on."""
-    return [_ANCHORS, *_OVERLAYS, _ABI, Path(anchors.__file__)]
+    return [_ANCHORS, *_OVERLAYS, *_ABI, Path(anchors.__file__)]
 
 
 def _edits_by_file() -> dict[Path, list[anchors.Edit]]:
@@ -52,7 +55,7 @@ def _edits_by_file() -> dict[Path, list[anchors.Edit]]:
 
 
 def _own_files() -> dict[Path, bytes]:
-    files = {_HEADERS / _ABI.name: _ABI.read_bytes()}
+    files = {_HEADERS / header.name: header.read_bytes() for header in _ABI}
     for overlay in _OVERLAYS:
         for path in sorted(overlay.rglob("*")):
             if path.is_file():

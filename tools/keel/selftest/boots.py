@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from keel import cache, rootfs, toolchain
+from keel import cache, libkeel, rootfs, toolchain
 from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import BootStoppedError, Result, start_guest
@@ -46,14 +46,15 @@ def attempts_layer() -> Path:
             program = source
             if source.suffix == ".c":
                 program = build.scratch / source.stem
-                flags = (*rootfs.CFLAGS, "-I", str(rootfs.MONITOR_INCLUDE))
-                build.run([toolchain.CC, *flags, "-o", program, source])
+                rig = libkeel.RIG_SOURCES if '#include "rig.h"' in source.read_text() else ()
+                units = [source, *(path for path in rig if path.suffix == ".c")]
+                build.run([toolchain.CC, *rootfs.CFLAGS, *libkeel.INCLUDES, "-o", program, *units])
             archive.add_bytes(f"/usr/lib/keel/attempts/{source.stem}", program.read_bytes(), 0o755)
         archive.add_path(f"/usr/lib/keel/{module.name}", module)
         archive.write(build.out / rootfs.LAYER)
 
     inputs: list[cache.Input] = [Path(__file__), toolchain.version(), *rootfs.CFLAGS]
-    inputs += [PROGRAMS, rootfs.MONITOR_INCLUDE, module]
+    inputs += [PROGRAMS, *libkeel.RIG_SOURCES, module]
     return cache.entry("layer-attempts", inputs, make, title="packing the attempts") / rootfs.LAYER
 
 

@@ -3,4 +3,7 @@ subdir-ccflags-y := -Werror
 
 obj-$(CONFIG_KEEL) += batch.o boot.o call.o entries.o options.o pool.o pool_frames.o \
 		      registers.o spaces.o status.o stubs.o
+ifdef CONFIG_ANDROID_BINDER_IPC
+obj-$(CONFIG_KEEL) += binder/
+endif
 obj-$(CONFIG_KEEL_SELFTEST) += selftest/

@@ -35,6 +35,7 @@ void __init keel_boot_init(void)
 	keel_boot_block = memblock_phys_alloc(PMD_SIZE, PMD_SIZE);
 	if (!keel_boot_block)
 		panic("keel: no free block of memory for the first tables");
+	keel_reserve_vault();
 }
 
 /* Until the lock, tables come from one block, which then starts the pool. 0 if it is used up. */

@@ -35,6 +35,18 @@ static inline void keel_publish_policy(struct proc_dir_entry *folder)
 }
 #endif
 
+/* binder/ */
+struct seq_file;
+#ifdef CONFIG_ANDROID_BINDER_IPC
+void keel_reserve_vault(void);
+void keel_publish_vault(struct proc_dir_entry *folder);
+void keel_show_vault(struct seq_file *file);
+#else
+#define keel_reserve_vault() ((void)0)
+#define keel_publish_vault(folder) ((void)0)
+#define keel_show_vault(file) ((void)0)
+#endif
+
 /* pool.c: the free lists. */
 void keel_pool_start(struct page *first_unused, unsigned long count);
 void keel_pool_watch(void);

@@ -27,6 +27,8 @@ static const char *const counter_names[KEEL_COUNTERS] = {
 	[KEEL_CALL_READ_CONTEXT] = "entries.read_context",
 	[KEEL_CALL_SET_DOMAIN] = "entries.set_domain",
 	[KEEL_CALL_MANAGE_POLICY] = "entries.manage_policy",
+	[KEEL_CALL_SEND] = "entries.send",
+	[KEEL_CALL_VAULT] = "entries.vault",
 	[KEEL_COUNTER_FIRMWARE] = "entries.firmware",
 	[KEEL_COUNTER_TRAPS] = "entries.traps",
 	[KEEL_COUNTER_TLB_INVALIDATIONS] = "tlb_invalidations",
@@ -67,6 +69,7 @@ static int show_status(struct seq_file *file, void *unused)
 	seq_printf(file, "pool_free_frames %lu\n", keel_pool_free_frames());
 	seq_printf(file, "split_blocks %lu\n", atomic_long_read(&keel_split_blocks));
 	show_policy(file);
+	keel_show_vault(file);
 	seq_printf(file, "refusals %llu\n", READ_ONCE(keel_log.refusals));
 	for (i = 0; i < KEEL_RULES; i++) {
 		u64 count = READ_ONCE(keel_log.refusals_by_rule[i]);
@@ -118,6 +121,7 @@ static int __init publish_status(void)
 	proc_create_single("status", 0444, folder, show_status);
 	proc_create_single("log", 0400, folder, show_log); /* it holds kernel addresses */
 	keel_publish_policy(folder);
+	keel_publish_vault(folder);
 	return 0;
 }
 late_initcall(publish_status);
