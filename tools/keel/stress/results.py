@@ -9,6 +9,7 @@ from keel import status
 
 _KERNEL_COMPLAINT = re.compile(
     r"WARNING: |BUG: |kernel BUG at|Internal error: |Unable to handle kernel|keel: refused"
+    r"|avc: +denied|keel: denied"
 )
 
 
