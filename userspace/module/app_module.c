@@ -142,8 +142,7 @@ bool app_module_compile(struct app_module *module, struct base_policy *base)
 		return false;
 	module->image = compiled_image(module->compiler);
 
-	const char *objection =
-		base ? base_objection(base, module->image, module->image->size) : NULL;
+	const char *objection = base ? base_objection(base, module->image) : NULL;
 
 	return !objection || refuse(cil, 0, "the monitor would refuse the module: %s", objection);
 }

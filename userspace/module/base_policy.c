@@ -10,7 +10,6 @@
 
 #include "../../monitor/policy/engine.h"
 #include "../../monitor/policy/image.h"
-#include "memory.h"
 
 #define SLOTS 2 /* the engine keeps one free */
 
@@ -52,13 +51,13 @@ static bool map_image(struct base_policy *base, const struct source *source, int
 
 struct base_policy *base_open(const char *path)
 {
-	struct base_policy *base = allocate(sizeof(*base));
+	static struct base_policy base;
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	bool mapped = map_image(base, &(struct source){.name = path}, file);
+	bool mapped = map_image(&base, &(struct source){.name = path}, file);
 
 	if (file >= 0)
 		close(file);
-	return mapped ? base : NULL;
+	return mapped ? &base : NULL;
 }
 
 bool base_has_type(const struct base_policy *base, const char *name)
@@ -78,9 +77,13 @@ bool base_has_permission(const struct base_policy *base, const char *class_name,
 	return policy_permission(&base->policy, number, name, strlen(name)) != 0;
 }
 
-const char *base_objection(struct base_policy *base, const void *image, size_t size)
+const char *base_objection(struct base_policy *base, const struct keel_module_header *image)
 {
-	enum policy_fault fault = module_add(&base->policy, image, size);
+	enum policy_fault fault = module_add(&base->policy, image, image->size);
+	const char *package =
+		(const char *)image + image->size - image->names_size + image->package;
 
+	if (fault == POLICY_OK)
+		fault = module_remove(&base->policy, package, strlen(package));
 	return fault == POLICY_OK ? NULL : meaning(fault);
 }

@@ -109,6 +109,10 @@ static bool add_access(struct tables *tables, unsigned int line, struct word *cl
 		if (!append_name(tables, line, item->word, item->next ? ' ' : '\0'))
 			return false;
 	}
+	if (permissions &&
+	    tables->header.names_size - access->permissions > KEEL_MODULE_PERMISSIONS_MAX + 1)
+		return refuse(tables->source, line, "the list is longer than the limit of %d bytes",
+			      KEEL_MODULE_PERMISSIONS_MAX);
 	tables->access_keys[index].class_name = class_name;
 	tables->access_keys[index].permissions = permissions;
 	tables->header.access_count++;

@@ -2,6 +2,7 @@
 """A .kapp file: an app's files, a certificate and a signature. docs/apps.md has the format."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ CONTENT_SIZE_MAX = 224 << 20  # leaves room for every path within pm's 256 MiB
 FILES_MAX = 16384
 PATH_LENGTH_MAX = 1023
 PATH_DEPTH_MAX = 32
+_UNRUNNABLE_SCRIPT = re.compile(rb"\xef\xbb\xbf#!|#![^\n]*\r")
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def pack(folder: Path, signer: Signer) -> bytes:
         path = folder / os.fsdecode(member.path)
         if member.content == key:
             raise KeelError(f"{path} is the signing key", "move it out of the app's folder")
-        first_line = member.content[:256].partition(b"\n")[0]
-        if member.executable and first_line.startswith(b"#!") and first_line.endswith(b"\r"):
-            raise KeelError(f"Linux cannot run {path}: its lines end in CRLF", "save it with LF")
+        if member.executable and _UNRUNNABLE_SCRIPT.match(member.content):
+            raise KeelError(
+                f"Linux cannot run {path}: it has a BOM or CRLF", "save it with LF and no BOM"
+            )
     return assemble(files, signer)

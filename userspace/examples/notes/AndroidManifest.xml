@@ -8,8 +8,5 @@
         <service android:name=".Ads" android:process=":ads">
             <meta-data android:name="keel.program" android:value="bin/ads" />
         </service>
-        <service android:name=".Count" android:process=":count" android:isolatedProcess="true">
-            <meta-data android:name="keel.program" android:value="bin/count" />
-        </service>
     </application>
 </manifest>
