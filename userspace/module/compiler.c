@@ -419,7 +419,7 @@ static void learn_keywords(struct words *words)
 {
 	static const char *const operators[] = {"all", "and", "not", "or", "xor"};
 
-	for (uint8_t keyword = KEYWORD_TYPE; keyword < STATEMENT_END; keyword++)
+	for (enum keyword keyword = KEYWORD_TYPE; keyword < STATEMENT_END; keyword++)
 		cil_word(words, statements[keyword].keyword)->keyword = keyword;
 	for (size_t i = 0; i < sizeof(operators) / sizeof(*operators); i++)
 		cil_word(words, operators[i])->keyword = KEYWORD_OPERATOR;

@@ -52,15 +52,16 @@ static const char *expectation(enum seapp_key key, const char *value)
 	}
 }
 
-static bool parse_pair(const struct source *source, struct seapp_line *line, char *value)
+static bool parse_pair(const struct source *source, struct seapp_line *line, char *name)
 {
-	const char *name = strsep(&value, "=");
+	char *value = strchr(name, '=');
 	enum seapp_key key = 0;
 
 	if (!value)
 		return refuse(source, line->number, "expected KEY=VALUE, not '%.60s'", name);
-	while (key < SEAPP_KEYS &&
-	       ((*name | ' ') != *seapp_key_names[key] || !same(name, seapp_key_names[key])))
+	*value++ = '\0';
+	while (key < SEAPP_KEYS && ((*name | ' ') != *seapp_key_names[key] ||
+				    strcasecmp(name, seapp_key_names[key]) != 0))
 		key++;
 	if (key == SEAPP_KEYS)
 		return refuse(source, line->number, "unknown key '%.60s'", name);
