@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "copy.h"
+#include "module.h"
 #include "state.h"
 
 _Static_assert(SID_BYTES / sizeof(struct sid) <= UINT16_MAX, "a SID has 16 bits");
@@ -31,11 +32,22 @@ void sids_init(void)
 		append("", 0, 0);
 }
 
+static bool keeps_origin(struct sid *entry)
+{
+	uint8_t origin =
+		module_of(&selinux.policy, entry->context.type) ? ORIGIN_MODULE : ORIGIN_SYSTEM;
+	bool kept = entry->origin == ORIGIN_UNKNOWN || entry->origin == origin;
+
+	entry->origin = kept ? origin : ORIGIN_RETIRED;
+	return kept;
+}
+
 static COLD void parse_again(struct sid *entry, uint32_t sid)
 {
 	if (entry->length) {
-		entry->valid =
-			context_parse(&selinux.policy, entry->text, entry->length, &entry->context);
+		entry->valid = context_parse(&selinux.policy, entry->text, entry->length,
+					     &entry->context) &&
+			       keeps_origin(entry);
 	} else {
 		const struct context *initial = policy_initial_context(&selinux.policy, sid);
 
@@ -85,7 +97,8 @@ static uint16_t search(uint16_t sid, const char *text, size_t length)
 	while (sid) {
 		const struct sid *entry = selinux.store->sids.entries[sid];
 
-		if (entry->length == length && !__builtin_memcmp(entry->text, text, length))
+		if (entry->length == length && !__builtin_memcmp(entry->text, text, length) &&
+		    entry_of(sid)->origin != ORIGIN_RETIRED)
 			break;
 		sid = entry->next;
 	}
@@ -107,6 +120,7 @@ static struct reply intern(const struct cpu *cpu, const char *text, size_t lengt
 		return failure(KEEL_NO_SID_LEFT);
 	payer->spent += size;
 	*bucket = append(text, length, *bucket);
+	entry_of(*bucket); /* its origin is that of today's policy, however late it is first used */
 	return reply_ok(*bucket);
 }
 

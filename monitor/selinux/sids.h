@@ -12,6 +12,14 @@
 #define SID_BYTES (6U << 20)
 #define SID_BUCKETS 4096U
 
+/* One name can be a module's under one policy and the system's under another. No SID follows it. */
+enum sid_origin {
+	ORIGIN_UNKNOWN, /* it has not yet been valid */
+	ORIGIN_SYSTEM,
+	ORIGIN_MODULE,
+	ORIGIN_RETIRED, /* invalid for good, and its text is free for a new SID */
+};
+
 struct sid {
 	struct context context;
 	uint64_t parsed_in; /* the generation that `context` and `valid` are for */
@@ -19,6 +27,7 @@ struct sid {
 	uint16_t next;	    /* in its bucket */
 	uint16_t length;
 	bool valid;
+	uint8_t origin;
 	_Alignas(uint64_t) char text[];
 };
 

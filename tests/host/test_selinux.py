@@ -22,6 +22,10 @@ SECOND = f"""(type later)
 (allow daemon later (file (write)))
 (allow daemon secret (file (read)))
 {FIRST}"""
+WITH_APPS = f"{FIRST}(allow daemon untrusted_app (process (dyntransition)))"
+# A system type with the name that the module of a.b_c gives its own.
+WITH_NAMESAKE = f"""{WITH_APPS}
+(block a_b_c (type own) (roletype r own) (allow own secret (file (read))))"""
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +65,9 @@ def files(tmp_path_factory):
         "second": authority.sign(second, key),
         "lenient": authority.sign(compiled(FIRST.replace("unknown deny", "unknown allow"), 6), key),
         "no-apps": authority.sign(compiled(FIRST.replace("untrusted_app", "other"), 7), key),
+        "apps": authority.sign(compiled(WITH_APPS, 6), key),
+        "namesake": authority.sign(compiled(WITH_NAMESAKE, 7), key),
+        "no-namesake": authority.sign(compiled(WITH_APPS, 8), key),
         "module": images.module("a.b_c", target="data"),
         "greedy": images.module("greedy", target="secret"),
     }

@@ -161,6 +161,33 @@ TEST(a_module_comes_and_goes_and_outlasts_an_update)
 	REFUSED(KEEL_POLICY_TAKES_NO_MODULES, add_module("module"));
 }
 
+TEST(an_update_gives_no_modules_process_a_system_type_of_the_same_name)
+{
+	boot();
+	OK(load_policy("apps"));
+	OK(add_module("module"));
+
+	uint64_t space = start_daemon();
+
+	OK(call(KEEL_CALL_SET_DOMAIN, space, domain("a_b_c.own"), 0));
+	OK(load_policy("namesake"));
+	EXPECT_EQ(file_access(domain_of(space), object("secret")), 0);
+	EXPECT_EQ(file_access(domain("a_b_c.own"), object("secret")), READ);
+}
+
+TEST(a_module_takes_over_nothing_from_a_system_type_that_an_update_drops)
+{
+	boot();
+	OK(load_policy("namesake"));
+
+	uint32_t former = domain("a_b_c.own");
+
+	OK(load_policy("no-namesake"));
+	OK(add_module("module"));
+	EXPECT(!strcmp(text_of(former), "u:object_r:unlabeled:s0"));
+	EXPECT_EQ(file_access(domain("a_b_c.own"), object("data")), READ);
+}
+
 TEST(a_module_gains_nothing_that_its_bound_lacks)
 {
 	boot();
