@@ -105,20 +105,38 @@ static uint16_t search(uint16_t sid, const char *text, size_t length)
 	return sid;
 }
 
+/* An app chooses how many domains its module has, so they pay as one. */
+static uint32_t *spent_by(uint32_t domain)
+{
+	struct sid_table *table = &selinux.store->sids;
+	const struct module *module = module_of(&selinux.policy, sid_context(domain)->type);
+
+	if (!module)
+		return &table->entries[domain]->spent;
+
+	struct module_share *share = &table->shares[module - selinux.policy.modules];
+
+	if (share->epoch != module->epoch)
+		*share = (struct module_share){.epoch = module->epoch};
+	return &share->spent;
+}
+
 /* A domain may take no more than it leaves, so one that floods the table leaves half for others. */
 static struct reply intern(const struct cpu *cpu, const char *text, size_t length)
 {
 	struct sid_table *table = &selinux.store->sids;
 	uint16_t *bucket = bucket_for(text, length);
 	uint16_t known = search(*bucket, text, length);
-	struct sid *payer = table->entries[selinux_domain(cpu->space)];
 	uint32_t size = entry_size(length);
 
 	if (known)
 		return reply_ok(known);
-	if (payer->spent + 2 * size > SID_BYTES - table->bytes_used)
+
+	uint32_t *spent = spent_by(selinux_domain(cpu->space));
+
+	if (*spent + 2 * size > SID_BYTES - table->bytes_used)
 		return failure(KEEL_NO_SID_LEFT);
-	payer->spent += size;
+	*spent += size;
 	*bucket = append(text, length, *bucket);
 	entry_of(*bucket); /* its origin is that of today's policy, however late it is first used */
 	return reply_ok(*bucket);

@@ -23,7 +23,7 @@ enum sid_origin {
 struct sid {
 	struct context context;
 	uint64_t parsed_in; /* the generation that `context` and `valid` are for */
-	uint32_t spent;	    /* the bytes of the table that it has taken, as a domain */
+	uint32_t spent;	    /* the bytes of the table that it has taken, as a system domain */
 	uint16_t next;	    /* in its bucket */
 	uint16_t length;
 	bool valid;
@@ -31,10 +31,16 @@ struct sid {
 	_Alignas(uint64_t) char text[];
 };
 
+struct module_share {
+	uint32_t epoch; /* of the slot's tenant */
+	uint32_t spent;
+};
+
 struct sid_table {
 	uint32_t count;
 	uint32_t bytes_used;
 	uint16_t buckets[SID_BUCKETS];
+	struct module_share shares[MODULE_SLOTS_MAX];
 	struct sid *entries[SID_BYTES / sizeof(struct sid)];
 	_Alignas(uint64_t) char canonical[KEEL_TEXT_MAX + 1];
 	_Alignas(struct sid) uint8_t bytes[SID_BYTES];

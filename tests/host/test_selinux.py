@@ -11,6 +11,7 @@ import pytest
 from keel import authority, monitor
 from keel.paths import SOURCE_ROOT
 from keel.policy import build, compile_policy
+from policy.modules import Module
 from selinux import images
 
 TESTS = SOURCE_ROOT / "tests" / "selinux"
@@ -68,6 +69,7 @@ def files(tmp_path_factory):
         "apps": authority.sign(compiled(WITH_APPS, 6), key),
         "namesake": authority.sign(compiled(WITH_NAMESAKE, 7), key),
         "no-namesake": authority.sign(compiled(WITH_APPS, 8), key),
+        "many-domains": Module("many", {f"d{i}": ("untrusted_app", 0) for i in range(20)}).image(),
         "module": images.module("a.b_c", target="data"),
         "greedy": images.module("greedy", target="secret"),
     }

@@ -167,6 +167,43 @@ TEST(a_domain_that_floods_the_sid_table_leaves_room_for_others)
 	EXPECT(flood() > first * 2 / 5);
 }
 
+static unsigned int flood_as(uint64_t parent, uint32_t sid)
+{
+	OK(call(KEEL_CALL_SWITCH_SPACE, parent, 0, 0));
+
+	uint64_t space = new_space(true);
+
+	OK(call(KEEL_CALL_SWITCH_SPACE, space, 0, 0));
+	OK(call(KEEL_CALL_SET_DOMAIN, space, sid, 0));
+	return flood();
+}
+
+TEST(the_domains_of_a_module_have_one_share_of_the_sid_table)
+{
+	uint32_t domains[20];
+	unsigned int taken = 0;
+	char type[16];
+
+	boot();
+	OK(load_policy("apps"));
+	OK(add_module("many-domains"));
+
+	uint64_t daemon = start_daemon();
+
+	for (size_t i = 0; i < COUNT_OF(domains); i++) {
+		(void)snprintf(type, sizeof(type), "many.d%zu", i);
+		domains[i] = domain(type);
+	}
+	for (size_t i = 0; i < COUNT_OF(domains); i++)
+		taken += flood_as(daemon, domains[i]);
+
+	/* The next module in that slot does not inherit the debt. */
+	OK(manage(REMOVE_MODULE, BUFFER, put_text("many")));
+	OK(add_module("module"));
+	OK(call(KEEL_CALL_SWITCH_SPACE, daemon, 0, 0));
+	EXPECT(flood_as(daemon, domain("a_b_c.own")) > taken * 2 / 5);
+}
+
 TEST(buffers_must_be_ordinary_data)
 {
 	const phys_t places[] = {PUBLISHED, ROOTS, BUFFER - 4, OWN - 4, OWN, 0, UINT64_MAX - 3};
