@@ -185,6 +185,7 @@ def test_the_example_works_with_no_denial_until_its_ads_reach_for_the_notes(gues
 def test_a_component_has_its_domain_and_nothing_of_the_zygotes(guest, component):
     assert guest[f"who {component}"].split() == [
         *(f"u:r:org_example_notes.{component.lower()}:{LEVEL}", "10000", "10000"),
+        {"Editor": "50000", "Ads": "50001"}[component],  # its process's mark
         *("CapPrm:", "0" * 16, "NoNewPrivs:", "1"),
         *"0123",  # the last is ls's own
     ]

@@ -13,6 +13,7 @@ from keel.options import MODES, BootOptions
 
 APP = "u:r:untrusted_app:s0:c1,c257,c512,c768"
 SERVICES = {"keel-relay": "init", "syslogd": "logd", "pm": "installer", "zygote": "zygote"}
+SERVICES["context-manager"] = "context_manager"
 DOMAINS = ("kernel", "setup", "shell", "tee", "untrusted_app", "isolated_app", *SERVICES.values())
 LABELS = {
     "/": "system_file",

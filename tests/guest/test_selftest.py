@@ -56,10 +56,11 @@ def test_an_unknown_attempt_is_named(keel):
     assert re.search(rb"(?s)no attempt or rule 'absent'.*\nremedy: ", result.stderr)
 
 
-def test_the_tour_shows_a_refused_table_write(keel):
+def test_the_tour_shows_a_refused_table_write_and_a_loan(keel):
     result = keel("run", *QUICK)
     assert result.returncode == 0
     assert re.search(rb"refused: the store faulted.*\n +logged as #1 under R2", result.stdout)
+    assert b"its ads see   location: 52 N 0 E; contact: denied" in result.stdout
 
 
 def test_an_el2_image_entered_at_el1_stops_and_says_so(keel):

@@ -42,6 +42,15 @@ def plan(folder, system=rootfs.POLICY_SOURCES, certificate="absent", uid=10000):
     return checker.run("plan", folder, system, certificate, str(uid))
 
 
+def android_9(folder):
+    """Makes the folder a system's too."""
+    for name in ("seapp_contexts", "mac_permissions.xml"):
+        (folder / name).symlink_to(DATA / "aosp-9" / name)
+    framework = DATA / "manifests" / "android9-framework.AndroidManifest.xml"
+    (folder / "permissions.xml").symlink_to(framework)
+    return folder
+
+
 def contexts(record):
     return {it["name"].rpartition(".")[2]: it["context"] for it in record["components"]}
 
@@ -201,6 +210,10 @@ def test_seinfo_and_permissions_follow_the_certificate(app, tmp_path):
         <signer signature="0c"><allow-permission name="a.b"/></signer>
         <signer signature="0d"><deny-permission name="android.permission.INTERNET"/></signer>
         </policy>""")
+    (system / "permissions.xml").write_text(
+        '<manifest xmlns:a="http://schemas.android.com/apk/res/android"><permission '
+        'a:name="android.permission.INTERNET" a:protectionLevel="signature"/></manifest>'
+    )
 
     def signed_by(byte):
         certificate.write_bytes(bytes([byte]))
@@ -213,6 +226,7 @@ def test_seinfo_and_permissions_follow_the_certificate(app, tmp_path):
     app.without_module()
     assert contexts(signed_by(0x0A))["Ads"] == "u:r:platform_app:s0:c512,c768"
     assert [signed_by(byte)["seinfo"] for byte in (0x0B, 0xFF)] == ["named", "default"]
+    assert [len(signed_by(byte)["granted"]) for byte in (0x0A, 0x0B)] == [1, 0]
     for byte, line in ((0x0C, 5), (0x0D, 6)):
         assert f"mac_permissions.xml:{line} denies" in refusal(signed_by, byte).reason
 
@@ -285,7 +299,7 @@ def test_seapps_example_on_android_9(tmp_path):
 
     (tmp_path / "policy").symlink_to(example)
     (tmp_path / MANIFEST).symlink_to(example / MANIFEST)
-    assert contexts(plan(tmp_path, DATA / "aosp-9")) == {
+    assert contexts(plan(tmp_path, android_9(tmp_path))) == {
         "MainActivity": f"u:r:{block}.init:{LEVEL}",
         "TopSecretActivity": f"u:r:{block}.top_secret:{LEVEL}",
         "UnclassifiedActivity": f"u:r:{block}.unclassified:{LEVEL}",
@@ -295,7 +309,7 @@ def test_seapps_example_on_android_9(tmp_path):
 @needs_data
 def test_a_real_manifest_under_android_9s_contexts(tmp_path):
     (tmp_path / MANIFEST).symlink_to(DATA / "manifests" / "kontalk-4.2.0.AndroidManifest.xml")
-    record = plan(tmp_path, DATA / "aosp-9")
+    record = plan(tmp_path, android_9(tmp_path))
     assert (len(record["permissions"]), len(record["components"])) == (25, 35)
     assert set(contexts(record).values()) == {"u:r:untrusted_app_25:s0:c512,c768"}
 

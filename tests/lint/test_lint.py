@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from keel import libkeel, monitor, rootfs
+from keel import debian, libkeel, monitor, rootfs
 from keel.apps import layer
 from keel.paths import SOURCE_ROOT
 from keel.policy import build as engine
 
 GENERATED = re.compile(r"\.git|\.venv|build|dist|__pycache__|\..*_cache|.*\.egg-info")
 APP_FOLDERS = ("app-checker", "apps", "module", "package-manager", "pm-label", "service", "zygote")
+APP_FOLDERS += ("context-manager",)
 SPDX = re.compile(rb"SPDX-License-Identifier: \(?(BSD-3-Clause|GPL-2\.0-only)")
 
 
@@ -84,6 +85,8 @@ def test_clang_tidy(source):
     guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, *libkeel.INCLUDES]
     if source.parent.name in APP_FOLDERS:
         guest += [*engine.CFLAGS, "-isystem", layer.library_headers()]
+    if source.parent.name == "servicemanager":
+        guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from keel import cache, debian, process, toolchain
 from keel.apps.layer import apps_layer
+from keel.apps.sources import table_reader
+from keel.apps.weather import weather_layer
 from keel.cpio import Archive
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
@@ -49,7 +51,8 @@ _OPTEE_HOME = "/opt/optee"
 
 def base_layers() -> list[Path]:
     selinux = programs_layer("selinux", _SELINUX_PROGRAMS)
-    return [_debian_layer(), selinux, _supplicant_layer(), _keel_layer(), apps_layer()]
+    ours = [_keel_layer(), apps_layer(), weather_layer()]
+    return [_debian_layer(), selinux, _supplicant_layer(), *ours]
 
 
 def _debian_layer() -> Path:
@@ -184,6 +187,8 @@ def _keel_layer() -> Path:
         }
         for destination, folder in programs.items():
             if sources := sorted(folder.glob("*.c")):
+                if folder == KEELCTL_SOURCES:
+                    sources += (path for path in table_reader() if path.suffix == ".c")
                 binary = build.scratch / folder.name
                 build.run([toolchain.CC, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
                 archive.add_path(destination, binary)
@@ -213,6 +218,7 @@ def _keel_layer() -> Path:
         SETUP_SOURCES,
         file_contexts,
         *folders,
+        *table_reader(),
     ]
     title = "building the guest's init and keelctl"
     return cache.entry("layer-keel", inputs, make, title=title) / LAYER

@@ -5,6 +5,7 @@
  *   app-checker module FOLDER BASE OUTPUT
  *   app-checker app FOLDER
  *   app-checker plan FOLDER SYSTEM CERTIFICATE UID
+ *   app-checker caps ...   (see caps.h)
  *
  * It prints one JSON object and exits with 0, or prints a problem's line, reason and file, each on
  * a line of its own, and exits with 1.
@@ -13,13 +14,15 @@
 #include <sys/stat.h>
 
 #include "../module/memory.h"
-#include "../package-manager/plan.h"
+#include "../package-manager/package.h"
+#include "../package-manager/program.h"
 #include "../package-manager/store.h"
+#include "caps.h"
 
 #define USAGE_STATUS 2
 
 struct app {
-	struct source source;
+	struct source source, overlay;
 	struct manifest manifest;
 	struct app_module *module; /* NULL if it has none */
 };
@@ -52,7 +55,8 @@ static bool read_app(struct app *app, const char *folder)
 	struct app_module *module = allocate(sizeof(*module));
 
 	if (!source_read(&app->source, folder, MANIFEST_NAME) ||
-	    !manifest_parse(&app->manifest, &app->source) ||
+	    !source_read(&app->overlay, folder, OVERLAY_NAME) ||
+	    !manifest_merge(&app->manifest, &app->source, &app->overlay, NULL) ||
 	    !app_module_read(module, format_text("%s/" MODULE_FOLDER, folder)))
 		return false;
 	app->module = app_module_is_present(module) ? module : NULL;
@@ -60,17 +64,28 @@ static bool read_app(struct app *app, const char *folder)
 	       (app_module_compile(module, NULL) && plan_same_package(&app->manifest, module));
 }
 
+static bool check_program(const struct app *app, const char *folder, const struct component *it)
+{
+	const char *path = format_text("%s/%s", folder, it->program);
+	struct source program;
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & S_IXUSR))
+		return refuse(&app->source, it->line, NO_PROGRAM, it->program);
+	return !it->isolated || (source_read_up_to(&program, path, PACKAGE_SIZE_MAX) &&
+				 (is_self_contained(program.text, program.size) ||
+				  refuse(&app->source, it->line, NOT_SELF_CONTAINED, it->program)));
+}
+
 static bool check_app(const char *folder)
 {
-	struct stat status;
 	struct app app;
 
 	if (!read_app(&app, folder))
 		return false;
 	for (const struct component *it = app.manifest.components; it; it = it->next)
-		if (stat(format_text("%s/%s", folder, it->program), &status) != 0 ||
-		    !S_ISREG(status.st_mode) || !(status.st_mode & S_IXUSR))
-			return refuse(&app.source, it->line, NO_PROGRAM, it->program);
+		if (!check_program(&app, folder, it))
+			return false;
 	printf("{\"package\": \"%s\", \"version_code\": %u, \"module\": %s}\n",
 	       app.manifest.package, app.manifest.version, app.module ? "true" : "false");
 	return true;
@@ -102,6 +117,8 @@ int main(int argc, char **argv)
 		sound = check_app(argv[2]);
 	else if (argc == 6 && strcmp(argv[1], "plan") == 0)
 		sound = plan(argv[2], argv[3], argv[4], argv[5]);
+	else if (argc == 2 + CAPS_OPERANDS && strcmp(argv[1], "caps") == 0)
+		sound = plan_caps(argv + 2);
 	else
 		return USAGE_STATUS;
 	if (!sound)

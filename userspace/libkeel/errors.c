@@ -40,6 +40,10 @@ static const struct {
 	{EMSGSIZE, "the message is over 256 KiB: send a descriptor instead"},
 	{EBADMSG, "the message does not hold the item that was asked for"},
 	{EPIPE, "the service has died, or there is no context manager: look it up again"},
+	{ENODATA, "no service of that name is published: start it, or correct the name"},
+	{ECONNREFUSED, "the context manager refused: /var/log/messages says why"},
+	{EEXIST, "the object is published already: give each name an object of its own"},
+	{EDEADLK, "the service is in this very process: call its handler directly"},
 	{EBUSY, "the context already has a manager"},
 	{EINVAL, "a handle, flag, label or store size is not valid: see <keel/binder.h>"},
 };

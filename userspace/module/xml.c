@@ -63,6 +63,20 @@ static void start_doctype(void *data, const char *name, const char *system, cons
 	give_up(data, "a DOCTYPE is not allowed; remove it");
 }
 
+static const char *remedy_for(enum XML_Error error)
+{
+	switch (error) {
+	case XML_ERROR_UNBOUND_PREFIX:
+		return "; declare it with xmlns: on the root element";
+	case XML_ERROR_MISPLACED_XML_PI:
+		return "; remove all that comes before <?xml";
+	case XML_ERROR_INVALID_TOKEN:
+		return "; look for a bare & or <, a curly quote, or text that is not UTF-8";
+	default:
+		return "";
+	}
+}
+
 const struct xml *xml_parse(const struct source *source, const char *root)
 {
 	struct xml *document = allocate(sizeof(*document));
@@ -80,8 +94,8 @@ const struct xml *xml_parse(const struct source *source, const char *root)
 	enum XML_Error error = XML_GetErrorCode(reader.parser);
 
 	if (!parsed && error != XML_ERROR_ABORTED)
-		note_problem(source, current_line(&reader), "malformed XML: %s",
-			     XML_ErrorString(error));
+		note_problem(source, current_line(&reader), "malformed XML: %s%s",
+			     XML_ErrorString(error), remedy_for(error));
 	XML_ParserFree(reader.parser);
 	if (!parsed)
 		return NULL;

@@ -7,16 +7,17 @@
 #include "../service/channel.h"
 #include "change.h"
 #include "data.h"
+#include "grant.h"
 #include "loader.h"
+#include "program.h"
+#include "protection.h"
 #include "signature.h"
 #include "tree.h"
 #include "uids.h"
 
-#define SYSTEM_FOLDER "/etc/keel"
-
 struct candidate {
 	struct package package;
-	struct source manifest_source;
+	struct source manifest_source, overlay;
 	struct manifest manifest;
 	struct app_module *module; /* NULL if it has none */
 	struct record *record;
@@ -43,6 +44,9 @@ static bool has_programs(const struct candidate *app)
 
 		if (!program || !program->executable)
 			return refuse(&app->manifest_source, it->line, NO_PROGRAM, it->program);
+		if (it->isolated && !is_self_contained(program->bytes, program->size))
+			return refuse(&app->manifest_source, it->line, NOT_SELF_CONTAINED,
+				      it->program);
 	}
 	return true;
 }
@@ -68,16 +72,18 @@ static bool examine(struct candidate *app)
 	struct record old;
 
 	if (!signer || !package_source(package, MANIFEST_NAME, &app->manifest_source) ||
-	    !manifest_parse(&app->manifest, &app->manifest_source) || !has_programs(app) ||
-	    !take_module(package, &app->module) ||
+	    !package_source(package, OVERLAY_NAME, &app->overlay) ||
+	    !manifest_merge(&app->manifest, &app->manifest_source, &app->overlay, NULL) ||
+	    !has_programs(app) || !take_module(package, &app->module) ||
 	    (app->module && !app_module_compile(app->module, NULL)) ||
-	    !record_read(&old, app->manifest.package, ""))
+	    !record_read(&old, app->manifest.package, NULL))
 		return false;
 	app->is_update = old.package != NULL;
 	if (!(app->is_update ? may_replace(app, signer, &old) : uid_find_free(&old.uid)) ||
 	    !plan_app(app->record, &app->manifest, app->module, &package->certificate,
 		      SYSTEM_FOLDER, old.uid))
 		return false;
+	keep_grants(app->record, &old);
 	app->record->signer = signer;
 	app->record->development_key = package->development_key;
 	return true;
@@ -166,7 +172,11 @@ bool install(const char *path, struct record *record)
 
 bool stop_app(const char *package)
 {
-	return channel_ask(ZYGOTE_SOCKET, (const char *[]){"stop", package, NULL}, false, NULL);
+	struct record app;
+
+	return record_find(&app, package, "") &&
+	       channel_ask(ZYGOTE_SOCKET, (const char *[]){"stop", package, NULL}, false, NULL) &&
+	       report_stop(app.uid);
 }
 
 bool uninstall(const char *package)

@@ -5,6 +5,7 @@
 
 #include "../service/channel.h"
 #include "change.h"
+#include "grant.h"
 #include "install.h"
 #include "report.h"
 #include "serve.h"
@@ -66,6 +67,16 @@ static bool run_stop(char **operands)
 	return change_lock() && stop_app(operands[0]);
 }
 
+static bool run_grant(char **operands)
+{
+	return change_lock() && set_grant(operands[0], operands[1], true);
+}
+
+static bool run_revoke(char **operands)
+{
+	return change_lock() && set_grant(operands[0], operands[1], false);
+}
+
 static bool run_load_module(char **operands)
 {
 	return change_lock() && load_module(operands[0]);
@@ -97,6 +108,9 @@ static const struct command {
 	{"start", "PACKAGE COMPONENT [ARGUMENT...]", "Run a component, and exit with its status",
 	 run_start, 2, false, true},
 	{"stop", "PACKAGE", "End all of an app's processes", run_stop, 1, false, false},
+	{"grant", "PACKAGE PERMISSION", "Grant a dangerous permission", run_grant, 2, false, false},
+	{"revoke", "PACKAGE PERMISSION", "Take one back, with all that was lent from it",
+	 run_revoke, 2, false, false},
 	{"load-module", "FOLDER", "Add a policy module with no app", run_load_module, 1, false,
 	 false},
 	{"unload-module", "PACKAGE", "Remove such a module", run_unload_module, 1, false, false},

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "../module/memory.h"
+#include "protection.h"
 
 struct planner {
 	struct record *record;
@@ -62,7 +63,7 @@ static bool check_permissions(const struct manifest *manifest, const struct sour
 		const struct xml *denial = stanza_denial(stanza, it->name);
 
 		if (denial)
-			return refuse(manifest->source, it->line,
+			return refuse(it->source, it->line,
 				      "this app may not ask for %s: %s:%u denies it", it->name,
 				      source->name, denial->line);
 	}
@@ -165,6 +166,16 @@ static bool choose_contexts(const struct planner *planner)
 	return true;
 }
 
+static bool apply_protection_levels(const struct planner *planner)
+{
+	struct record *record = planner->record;
+	struct source *list = allocate(sizeof(*list));
+
+	return !record->permissions ||
+	       (read_system_file(planner, list, PERMISSION_LIST_NAME) &&
+		decide_permissions(record, list, strcmp(record->seinfo, PLATFORM_SEINFO) == 0));
+}
+
 bool plan_app(struct record *record, const struct manifest *manifest,
 	      const struct app_module *module, const struct certificate *certificate,
 	      const char *system, unsigned int uid)
@@ -179,9 +190,10 @@ bool plan_app(struct record *record, const struct manifest *manifest,
 				  .version = manifest->version,
 				  .uid = uid,
 				  .permissions = manifest->permissions,
+				  .definitions = manifest->definitions,
 				  .components = manifest->components};
 	return apply_system_signers(&planner) && (!module || apply_module_signer(&planner)) &&
 	       read_system_file(&planner, &planner.seapp_source, "seapp_contexts") &&
 	       seapp_parse(&planner.seapp_source, &planner.seapp_lines) &&
-	       choose_contexts(&planner);
+	       choose_contexts(&planner) && apply_protection_levels(&planner);
 }

@@ -14,7 +14,7 @@ struct certificate {
 bool plan_same_package(const struct manifest *manifest, const struct app_module *module);
 /*
  * `module` is NULL if the app has none. `system` is the folder of seapp_contexts,
- * mac_permissions.xml and keys/. Fills in all of the record but its signer.
+ * mac_permissions.xml, permissions.xml and keys/. Fills in all of the record but its signer.
  */
 bool plan_app(struct record *record, const struct manifest *manifest,
 	      const struct app_module *module, const struct certificate *certificate,

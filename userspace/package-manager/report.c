@@ -74,7 +74,8 @@ void report_app(const struct record *app, bool json)
 	printf("  signer      %s\n", app->signer);
 	printf("  data        u:object_r:%s:%s\n", app->data_type, app->data_level);
 	for (const struct permission *it = app->permissions; it; it = it->next)
-		printf("  permission  %s\n", it->name);
+		printf("  permission  %s  %s, %s\n", it->name, protection_names[it->protection],
+		       it->granted ? "granted" : "not granted");
 	for (const struct component *it = app->components; it; it = it->next)
 		printf("  %-10s  %s  %s\n", it->kind, it->name, it->context);
 }

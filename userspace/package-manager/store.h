@@ -5,6 +5,7 @@
 
 #include "record.h"
 
+#define SYSTEM_FOLDER "/etc/keel"
 #define STORE_LOCK APPS_FOLDER "/.lock"
 #define STORE_UIDS APPS_FOLDER "/.uids"
 /* While an app is being changed: a link that names it, its next version, and its last. */

@@ -7,12 +7,14 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -24,6 +26,7 @@
 #define STOCK_POLICY "/etc/keel/policy.bin"
 #define FILE_CONTEXTS "/etc/keel/file_contexts"
 #define SELINUXFS "/sys/fs/selinux"
+#define BINDERFS "/dev/binderfs"
 #define BUSYBOX "/bin/busybox"
 #define INIT "/sbin/init"
 #define HOST_NAME "keel"
@@ -96,6 +99,16 @@ static void make_dev(void)
 	check(symlink("fd/2", "/dev/stderr"), "/dev/stderr");
 }
 
+static void make_binder(void)
+{
+	/* The driver sets a serving thread's priority, and complains if it may not go back to 0. */
+	check(setrlimit(RLIMIT_NICE, &(struct rlimit){NZERO, NZERO}), "the limit on priority");
+	check(mkdir(BINDERFS, 0755), BINDERFS);
+	mount_if_known("binder", BINDERFS);
+	if (chmod(BINDERFS "/binder", 0666) == 0)
+		check(symlink("binderfs/binder", "/dev/binder"), "/dev/binder");
+}
+
 static void link_busybox(void)
 {
 	pid_t child = fork();
@@ -143,6 +156,7 @@ int main(void)
 		enter_domain("u:r:setup:s0");
 	mount_if_known("debugfs", "/sys/kernel/debug");
 	make_dev();
+	make_binder();
 	check(chmod("/tmp", SHARED_DIRECTORY), "/tmp");
 	link_busybox();
 	check(sethostname(HOST_NAME, strlen(HOST_NAME)), "host name");

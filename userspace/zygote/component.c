@@ -11,16 +11,19 @@
 
 #define PRIVATE_FILES 077
 
-bool become_user(uid_t uid)
+bool become_user(uid_t uid, const gid_t *group)
 {
-	return (setgroups(0, NULL) == 0 && setresgid(uid, uid, uid) == 0 &&
+	return (setgroups(group ? 1 : 0, group) == 0 && setresgid(uid, uid, uid) == 0 &&
 		setresuid(uid, uid, uid) == 0) ||
 	       cannot("become", "the app's user");
 }
 
-static bool enter_context(const char *context)
+/* An isolated domain could not open its own program, so it is entered by the exec. */
+static bool enter_context(const struct component *component)
 {
-	int file = open("/proc/self/attr/current", O_WRONLY | O_CLOEXEC);
+	const char *context = component->context;
+	int file = open(component->isolated ? "/proc/self/attr/exec" : "/proc/self/attr/current",
+			O_WRONLY | O_CLOEXEC);
 
 	if (file < 0 || write(file, context, strlen(context)) < 0)
 		return decline("the policy does not let a component enter %s: %s", context,
@@ -31,11 +34,13 @@ static bool enter_context(const char *context)
 
 bool become_component(const struct record *app, const struct component *component)
 {
+	gid_t process = PROCESS_GROUP_FIRST + component->process_number;
+
 	umask(PRIVATE_FILES);
 	if (setsid() < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
 		return cannot("detach", "the process");
-	return become_user(app->uid + (component->isolated ? ISOLATED_UID_OFFSET : 0)) &&
-	       enter_context(component->context);
+	return become_user(app->uid + (component->isolated ? ISOLATED_UID_OFFSET : 0), &process) &&
+	       enter_context(component);
 }
 
 bool run_component(const struct record *app, const struct component *component, char **arguments)

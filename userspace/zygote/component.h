@@ -7,8 +7,8 @@
 
 #include "../package-manager/record.h"
 
-/* Gives up root for good. */
-bool become_user(uid_t uid);
+/* Gives up root for good. `group` is the one supplementary group, or NULL. */
+bool become_user(uid_t uid, const gid_t *group);
 /* Takes the user, then the domain. */
 bool become_component(const struct record *app, const struct component *component);
 /* Returns only on failure. arguments[0] is overwritten. */

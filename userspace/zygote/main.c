@@ -100,7 +100,7 @@ static bool kill_all_of(uid_t uid)
 	pid_t child = fork();
 
 	if (child == 0)
-		_exit(become_user(uid) && (kill(-1, SIGKILL) == 0 || errno == ESRCH) ? 0 : 1);
+		_exit(become_user(uid, NULL) && (kill(-1, SIGKILL) == 0 || errno == ESRCH) ? 0 : 1);
 	return (child > 0 && wait_for(child) == 0) ||
 	       decline("cannot end the processes of uid %u", uid);
 }

@@ -21,10 +21,10 @@ Report = dict[str, Any]
 class RefusedError(KeelError):
     """What is wrong with one of an app's files. `line` is 0 for the file as a whole."""
 
-    def __init__(self, file: str, line: int, reason: str) -> None:
+    def __init__(self, file: str, line: int, reason: str, rules: str = "docs/apps.md") -> None:
         place = f"{file}:{line}" if line else file
         cause = f"{place}: {reason}" if place else reason
-        super().__init__(cause, "correct that and try again; docs/apps.md has the rules")
+        super().__init__(cause, f"correct that and try again; {rules} has the rules")
         self.file = file
         self.line = line
         self.reason = reason
@@ -38,15 +38,21 @@ def program() -> Path:
 def run(verb: str, folder: Path, *arguments: str | Path) -> Report:
     if not folder.is_dir():
         raise RefusedError(str(folder), 0, "this is not a folder")
-    argv = [program(), verb, folder, *arguments]
+    return ask(verb, folder, *arguments)
+
+
+def ask(
+    verb: str, subject: str | Path, *arguments: str | Path, rules: str = "docs/apps.md"
+) -> Report:
+    argv = [program(), verb, subject, *arguments]
     with process.child(argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         output = os.fsdecode(child.communicate()[0])
     if child.returncode == 0:
         return dict(json.loads(output))
     if child.returncode != 1 or not output:
-        raise KeelError(f"the checker stopped on {folder}", "check that the host has free memory")
+        raise KeelError(f"the checker stopped on {subject}", "check that the host has free memory")
     line, reason, file = output.split("\n", 2)
-    raise RefusedError(file, int(line), reason)
+    raise RefusedError(file, int(line), reason, rules)
 
 
 def check_module(folder: Path, base: Path) -> tuple[Report, bytes]:

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The guest's package manager and zygote, their configuration, and the example app."""
+"""The guest's pm, zygote and context manager, their configuration, and the example app."""
 
 from pathlib import Path
 
-from keel import cache, debian, toolchain
+from keel import cache, debian, libkeel, toolchain
 from keel.apps import package, signer, sources
 from keel.cpio import Archive
 from keel.policy import build as engine
 
 SYSTEM_FILES = [
-    sources.USERSPACE / "policy" / name for name in ("seapp_contexts", "mac_permissions.xml")
+    sources.USERSPACE / "policy" / name
+    for name in ("seapp_contexts", "mac_permissions.xml", "permissions.xml", "services")
 ]
 EXAMPLE = sources.USERSPACE / "examples" / "notes"
 GUEST_EXAMPLE = "/usr/share/keel/notes.kapp"
@@ -31,12 +32,19 @@ def _programs() -> Path:
     def make(build: cache.Build) -> None:
         archives = libraries / "root" / "usr" / "lib" / "aarch64-linux-gnu"
         flags = [*engine.CFLAGS, *_FLAGS, f"-I{library_headers()}", f"-L{archives}"]
+        flags += libkeel.INCLUDES
+        units = sorted({file for files in programs.values() for file in files})
+        objects = {unit: build.scratch / f"{number}.o" for number, unit in enumerate(units)}
+        for unit, output in objects.items():
+            build.run([toolchain.CC, *flags, "-c", "-o", output, unit])
         for name, files in programs.items():
-            build.run([toolchain.CC, *flags, "-o", build.out / name, *files, *_LIBRARIES])
+            linked = (objects[file] for file in files)
+            build.run([toolchain.CC, *flags, "-o", build.out / name, *linked, *_LIBRARIES])
         build.manifest.update(compiler=toolchain.version(), packages=debian.packages(libraries))
 
     inputs: list[cache.Input] = [Path(__file__), toolchain.version(), libraries / cache.MANIFEST]
     inputs += [*sources.headers(), *(file for files in programs.values() for file in files)]
+    inputs += libkeel.SOURCES
     return cache.entry("app-programs", inputs, make, title="building pm and the zygote")
 
 
