@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -32,6 +32,7 @@ class Pin:
     packages: tuple[str, ...]
     release: str = ""  # the upstream release of the first package
     source: bool = False
+    flat: bool = field(default=False, repr=False)  # follows from the rest, so not in a cache key
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,9 @@ def unpacked(part: str) -> Path:
         records = []
         for archive in archives:
             file = _download(archive, build)
-            if pin.source:
+            if pin.flat:
+                build.run(["tar", "-xf", file, "-C", tree, "--no-same-owner"])
+            elif pin.source:
                 untar(build, file, tree)
             else:
                 build.run(["dpkg-deb", "--extract", file, tree])
