@@ -156,7 +156,8 @@ STEPS = {
     "updated labels": labels("notes/all", "backup.txt", "b", "e/f", "out", "pipe"),
     "updated data": start("Editor", "cat notes/all"),
     "restart": f"""printf {PACKAGE} >/proc/keel/module_remove; {start("Editor", "true")}
-        killall pm; sleep 1; pm serve; {start("Editor", "pm-label b; cat b")}""",
+        killall pm; while grep -q /run/installer /proc/net/unix; do sleep 0.1; done
+        pm serve; {start("Editor", "pm-label b; cat b")}""",
     "no module": f"pm install /p/plain.kapp >/dev/null; {start('Ads', 'cat notes/all')}",
     "modules": "cut -f1 /proc/keel/modules",
     "alone": """pm load-module /p/alone/policy; grep -c alone /proc/keel/modules
