@@ -15,7 +15,7 @@ struct plan {
 	uint32_t payer;
 };
 
-/* Leaves the request in one form: no URI is a prefix of all, and no prefix ends with a slash. */
+/* Leaves the request in one form: no URI is a prefix of all, and a prefix loses its last slash. */
 static bool plan_key(struct plan *plan, const struct keel_cell *store,
 		     struct keel_vault_request *request)
 {
@@ -23,9 +23,9 @@ static bool plan_key(struct plan *plan, const struct keel_cell *store,
 
 	if (request->length == 0)
 		request->flags |= KEEL_PREFIX;
-	while ((request->flags & KEEL_PREFIX) && request->length > 1 &&
-	       request->uri[request->length - 1] == '/')
-		request->length--;
+	else if ((request->flags & KEEL_PREFIX) && request->uri[request->length - 1] == '/' &&
+		 --request->length == 0)
+		return false; /* "/" would become the whole object */
 	plan->key = keel_first_key(store);
 	while (keel_next_key(&plan->key, request->uri, request->length))
 		parts++;

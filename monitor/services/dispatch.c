@@ -22,10 +22,9 @@ static struct reply change_domain(struct cpu *cpu, uint64_t id, uint64_t sid, ui
 	return reply;
 }
 
-struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
+static NOINLINE struct reply slower_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c,
+					 struct cpu *cpu)
 {
-	if (number == KEEL_CALL_SEND) /* before the lock there is no store */
-		return vault_send(cpu, a, b);
 	if (number == KEEL_CALL_MANAGE_POLICY)
 		return selinux_manage(cpu, a, b, c);
 	if (monitor.phase != PHASE_LOCKED)
@@ -47,6 +46,12 @@ struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c,
 	default:
 		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
 	}
+}
+
+struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
+{
+	/* Each Binder call with rights makes this one. Before the lock there is no store. */
+	return number == KEEL_CALL_SEND ? vault_send(cpu, a, b) : slower_call(number, a, b, c, cpu);
 }
 
 enum keel_status services_admit_spaces(void)

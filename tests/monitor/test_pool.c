@@ -2,6 +2,7 @@
 /* No test here flushes for itself: the oracle sees any stale entry that the monitor leaves. */
 #include "kernel.h"
 #include "oracle.h"
+#include "pool.h"
 
 static bool is_writable(phys_t frame, unsigned int level)
 {
@@ -22,6 +23,32 @@ TEST(pool_grows_and_shrinks_by_blocks)
 	EXPECT(is_writable(HIGH_BLOCK, 2));
 	EXPECT_EQ(*word_of(HIGH_BLOCK + PAGES(511)), 0);
 	OK(shrink(POOL, MMU_SLOTS));
+}
+
+TEST(the_vaults_frames_are_read_only_for_good)
+{
+	boot();
+
+	struct cpu *cpu = &host.cpus[0].core;
+	phys_t slot = new_process().table[3];
+
+	OK(set_entry(slot, page(HIGH_BLOCK + PAGES(7), USER_RW)));
+	EXPECT_EQ(pool_give_to_vault(cpu, HIGH_BLOCK), KEEL_FRAME_IN_USE);
+	OK(set_entry(slot, 0));
+	EXPECT_EQ(pool_give_to_vault(cpu, POOL), KEEL_FRAME_IN_USE);
+	EXPECT_EQ(pool_give_to_vault(cpu, HIGH_BLOCK + PAGES(1)), KEEL_BAD_ARGUMENT);
+	EXPECT_EQ(pool_give_to_vault(cpu, HIGH_BLOCK), KEEL_OK);
+	EXPECT(!is_writable(HIGH_BLOCK, 2));
+
+	REFUSED(KEEL_VAULT_ACCESS, set_entry(slot, page(HIGH_BLOCK, USER_RW)));
+	REFUSED(KEEL_VAULT_ACCESS, set_entry(slot, page(HIGH_BLOCK, USER_RW | MMU_RO | UNCACHED)));
+	OK(set_entry(slot, page(HIGH_BLOCK, USER_RW | MMU_RO)));
+	REFUSED(KEEL_VAULT_ACCESS, set_entry(slot, page(HIGH_BLOCK, USER_RW)));
+	REFUSED(KEEL_VAULT_ACCESS,
+		set_entry(kernel_slot(VMALLOC + PAGES(3), 3), page(HIGH_BLOCK, KERNEL_RW)));
+	REFUSED(KEEL_FRAME_IN_USE, shrink(HIGH_BLOCK, MMU_SLOTS));
+	REFUSED(KEEL_FRAME_IN_USE, grow(HIGH_BLOCK, MMU_SLOTS));
+	REFUSED(KEEL_NOT_A_TABLE, retype(HIGH_BLOCK, KEEL_TABLE_USER(3)));
 }
 
 TEST(pool_grows_and_shrinks_by_pages)

@@ -156,6 +156,18 @@ static void a_label_chooses_the_ceiling(void)
 	EXPECT(rig_pass(manager, app, ads, &TERMS(.flags = KEEL_AS_MANAGER)), -EOPNOTSUPP);
 }
 
+static void a_modules_domain_has_its_bounds_ceiling(void)
+{
+	EXPECT(system("pm install /usr/share/keel/notes.kapp"), 0);
+
+	struct actor *editor = rig_actor("u:r:org_example_notes.editor:s0:c1,c257", 0);
+
+	rig_grant(app, service, TERMS(.rights = 1, .flags = KEEL_SAME_APP));
+	rig_delegate(app, editor, service, TERMS(.rights = 1));
+	rig_grant(editor, service, TERMS(.rights = KEEL_ALL_RIGHTS - 1, .flags = KEEL_AT_MOST));
+	EXPECT(rights_of(editor), 0xff);
+}
+
 static void children_outlive_their_giver(void)
 {
 	uint64_t root = rig_grant(app, service, TERMS(.rights = 3));
@@ -556,6 +568,7 @@ static const struct {
 	SCENARIO(uris_exact_and_by_prefix),
 	SCENARIO(the_same_app_flag_is_inherited),
 	SCENARIO(a_label_chooses_the_ceiling),
+	SCENARIO(a_modules_domain_has_its_bounds_ceiling),
 	SCENARIO(children_outlive_their_giver),
 	SCENARIO(queued_calls_keep_their_own_rights),
 	SCENARIO(nested_calls),

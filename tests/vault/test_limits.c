@@ -177,7 +177,13 @@ TEST(uris_have_limits_and_one_form)
 	EXPECT_EQ(rights_in(store, holds[2], "c://a/"), 1);
 	EXPECT_EQ(rights_in(store, holds[2], "c://a/..b"), 1);
 	EXPECT_EQ(rights_in(store, holds[2], "c://a/.."), 0);
+	EXPECT_EQ(rights_in(store, holds[2], "c://a/..?x"), 0);
+	EXPECT_EQ(rights_in(store, holds[2], "c://a/..#x"), 0);
 	EXPECT_EQ(rights_in(store, holds[2], "c://"), 0);
+	must(give(MANAGER, 2, 4, KEEL_PREFIX, "file:///"));
+	EXPECT_EQ(rights_in(store, holds[2], "file:///x"), 4);
+	EXPECT_EQ(rights_in(store, holds[2], "file://host/x"), 0);
+	EXPECT_EQ(give(MANAGER, 2, 4, KEEL_PREFIX, "/").status, KEEL_BAD_URI);
 
 	memset(uri, 'x', KEEL_URI_MAX);
 	must(give(MANAGER, 2, 2, KEEL_PREFIX, uri));

@@ -33,7 +33,8 @@ static const struct {
 		 "the store (store_size) or the vault (the kernel argument keel.vault)"},
 	{EMLINK, "too many grants of one thing to one holder, or too many parents: revoke earlier "
 		 "ones, or give the rights in parts"},
-	{EILSEQ, "the URI is empty, has a \"..\" segment or has over 32 slashes: normalise it"},
+	{EILSEQ, "the URI is empty or the prefix \"/\", has a \"..\" segment or has over 32 "
+		 "slashes: normalise it"},
 	{ENAMETOOLONG, "the URI is longer than 768 bytes: give a prefix of it"},
 	{E2BIG, "a message gives rights with over 16 handles: send several"},
 	{ECANCELED, "nothing was given, because the message failed for another reason"},

@@ -183,7 +183,7 @@ static int obey(struct exchange *exchange, uint32_t command, const char *argumen
 		if (exchange->size + sizeof(command) + _IOC_SIZE(command) <= sizeof(exchange->out))
 			queue(exchange, command == BR_INCREFS ? BC_INCREFS_DONE : BC_ACQUIRE_DONE,
 			      argument);
-		return UNDONE;
+		return worked;
 	case BR_RELEASE:
 	case BR_DECREFS:
 		return worked;

@@ -191,7 +191,8 @@ static inline bool keel_climbs(const char *uri, uint32_t from, uint32_t length)
 {
 	for (uint32_t at = from; at + 3 <= length; at++) {
 		if (uri[at] == '/' && uri[at + 1] == '.' && uri[at + 2] == '.' &&
-		    (at + 3 == length || uri[at + 3] == '/'))
+		    (at + 3 == length || uri[at + 3] == '/' || uri[at + 3] == '?' ||
+		     uri[at + 3] == '#'))
 			return true;
 	}
 	return false;

@@ -148,7 +148,8 @@ struct keel_object {
 int keel_become_manager(struct keel_binder *binder, struct keel_object *object);
 /* For the context manager alone, to check that a service publishes an object of its own. */
 int keel_owner(struct keel_binder *binder, uint32_t handle, pid_t *pid);
-/* Waits for one call or death, and handles it. A signal gives -EINTR. */
+/* Waits for one call, death or other notice from the driver, and handles it. A signal gives -EINTR.
+ */
 int keel_serve_one(struct keel_binder *binder);
 /* Returns only on an error. Each thread that calls it serves one call at a time. */
 int keel_serve(struct keel_binder *binder);
