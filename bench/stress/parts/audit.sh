@@ -7,8 +7,6 @@ has_monitor || skip "there is no monitor"
 [[ -e $audit ]] || skip "release builds have no audit"
 
 boot_frames=512
-# A kernel table is never freed, so one that was made while the pool was large keeps its block.
-settled_frames=$((2 * boot_frames))
 
 # check NAME FINDINGS
 check() {
@@ -20,8 +18,12 @@ check() {
 
 findings=$(hog tables 16 head $audit)
 check grown "$findings"
-expect grown.pool_frames "$(total pool_frames <<<"$findings")" -gt $((8 * boot_frames))
+grown_frames=$(total pool_frames <<<"$findings")
+expect grown.pool_frames "$grown_frames" -gt $((8 * boot_frames))
 
+# Until memory runs short one live table keeps its whole block, and where those lie is chance.
+# pool-shrink shows such blocks being given up.
+settled_frames=$((grown_frames / 2))
 for _ in $(seq 60); do
 	(($(counter pool_frames) > settled_frames)) || break
 	sleep 1

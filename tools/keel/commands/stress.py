@@ -27,7 +27,7 @@ def register(subparsers: Subparsers) -> None:
     )
     add_boot_arguments(parser)
     add = parser.add_argument
-    add("--quick", action="store_true", help="a little of every part, in about a minute")
+    add("--quick", action="store_true", help="a little of every part")
     add(
         "--only",
         action="append",
