@@ -94,8 +94,12 @@ def test_files_are_closed_to_other_apps_and_open_to_the_system(engine):
     engine.add_module(PLAIN.image())
     engine.add_module(replace(GREEDY, package="thief").image())
     assert "read" in allowed(engine, "a_b.main", "a_b.secret", "file")
-    for app in ("thief.main", "untrusted_app", "isolated_app"):
+    for app in ("thief.main", "untrusted_app"):
         assert allowed(engine, app, "a_b.secret", "file") == set()
+    # It can use such a file only if a process that may open it hands it over.
+    handed = {"getattr", "read", "write", "append", "map"}
+    assert allowed(engine, "isolated_app", "a_b.secret", "file") == handed
+    assert allowed(engine, "isolated_app", "a_b.secret", "dir") == set()
     assert "unlink" in allowed(engine, "installer", "a_b.secret", "file")
 
 
