@@ -72,11 +72,14 @@ static enum keel_status plan_rights(struct plan *plan, const struct cpu *cpu,
 			return KEEL_NOT_THE_MANAGER;
 		plan->payer = plan->receiver.app;
 		plan->shares = (struct shares){1, {{wanted, 0}}};
+	} else if (!request->from) { /* a handle that has never had rights has no hold */
+		return request->rights && !(request->flags & KEEL_AT_MOST) ? KEEL_NOT_HELD
+									   : KEEL_OK;
 	} else {
 		const struct keel_cell *giver = own_hold(cpu, store, request->from);
 
 		if (!giver || giver->hold.object != request->object)
-			return request->from ? KEEL_NOT_THE_HOLDER : KEEL_NOT_HELD;
+			return KEEL_NOT_THE_HOLDER;
 
 		bool same_app = domains_share_app(giver->hold.domain, plan->receiver.domain);
 		enum keel_status status =

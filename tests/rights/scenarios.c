@@ -41,6 +41,8 @@ static void a_plain_handle_carries_nothing(void)
 	rig_introduce(app, ads);
 	rig_introduce(stranger, service);
 	EXPECT(rig_pass(app, ads, service, &TERMS(.rights = 0)), 0);
+	EXPECT(rig_pass(stranger, ads, service, &TERMS(.rights = 1, .flags = KEEL_AT_MOST)), 0);
+	EXPECT(rig_pass(stranger, ads, service, &TERMS(.rights = 1)), -EACCES);
 	EXPECT(rights_of(app), 3);
 	EXPECT(rights_of(ads), 0);
 	EXPECT(rights_of(stranger), 0);

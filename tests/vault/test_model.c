@@ -83,8 +83,8 @@ static bool give(uint32_t from, uint32_t to, uint32_t object, struct gift gift)
 	uint32_t sequence = cells_of(store)->header.sequence, before = grant_count;
 	struct reply reply = request_as(from, KEEL_VAULT_GIVE, request, gift.uri);
 
-	if (verdict.refusals != REASON(KEEL_BAD_URI) && (giver ? !giver->index : from != MANAGER))
-		verdict.refusals = REASON(giver ? KEEL_NOT_HELD : KEEL_NOT_THE_MANAGER);
+	if (verdict.refusals != REASON(KEEL_BAD_URI) && !giver && from != MANAGER)
+		verdict.refusals = REASON(KEEL_NOT_THE_MANAGER);
 	if (reply.status != KEEL_OK) {
 		EXPECT(REASON(reply.status) &
 		       (verdict.refusals ? verdict.refusals : REASON(KEEL_TOO_MANY_GRANTS)));
