@@ -18,12 +18,10 @@ check() {
 
 findings=$(hog tables 16 head $audit)
 check grown "$findings"
-grown_frames=$(total pool_frames <<<"$findings")
-expect grown.pool_frames "$grown_frames" -gt $((8 * boot_frames))
+expect grown.pool_frames "$(total pool_frames <<<"$findings")" -gt $((8 * boot_frames))
 
-# Until memory runs short one live table keeps its whole block, and where those lie is chance.
-# pool-shrink shows such blocks being given up.
-settled_frames=$((grown_frames / 2))
+# The first block is never returned, and a few live tables may keep one more.
+settled_frames=$((2 * boot_frames))
 for _ in $(seq 60); do
 	(($(counter pool_frames) > settled_frames)) || break
 	sleep 1

@@ -16,6 +16,7 @@
 #define CACHE_SIZE 15
 #define LISTS 9 /* one for frames of no kind, then one for each kind */
 #define TRIM_PERIOD (2 * HZ)
+#define RUN_WORTH_A_SPLIT 16
 
 struct cache {
 	unsigned long count;
@@ -247,8 +248,11 @@ static bool spend_on_split(struct page *first, unsigned long count)
 	       retype(first, KEEL_TABLE_NONE) && keel_split_block(first);
 }
 
-/* Allocates nothing and waits for no hotplug, since it runs inside failing allocations too. */
-static void trim(bool may_split)
+/*
+ * Splits a block only for a run of at least this many free frames. Allocates nothing and waits for
+ * no hotplug, since it runs inside failing allocations too.
+ */
+static void trim(unsigned long least_to_split)
 {
 	LIST_HEAD(frames);
 	unsigned long count;
@@ -259,7 +263,7 @@ static void trim(bool may_split)
 	while (!list_empty(&frames)) {
 		struct page *first = take_run(&frames, &count);
 
-		if (may_split && spend_on_split(first, count)) {
+		if (count >= least_to_split && spend_on_split(first, count)) {
 			atomic_long_dec(&pool_frames);
 			first++;
 			count--;
@@ -277,7 +281,11 @@ static void trim(bool may_split)
 /* Runs for as long as the pool is larger than it was at the lock. */
 static void trim_periodically(struct work_struct *work)
 {
-	trim(false);
+	trim(ULONG_MAX);
+	/* A split is for good, so it waits until live tables pin more than a block of free frames.
+	 */
+	if (keel_pool_free_frames() > KEEL_BLOCK_FRAMES)
+		trim(RUN_WORTH_A_SPLIT);
 	if (keel_pool_frames() > KEEL_BLOCK_FRAMES)
 		schedule_delayed_work(&trim_work, TRIM_PERIOD);
 }
@@ -287,7 +295,7 @@ static int trim_before_kill(struct notifier_block *block, unsigned long unused, 
 {
 	unsigned long before = keel_pool_frames();
 
-	trim(true);
+	trim(1);
 	*(unsigned long *)freed += max_t(long, before - keel_pool_frames(), 0);
 	return NOTIFY_OK;
 }
