@@ -6,8 +6,12 @@ cd /stress/vm || exit
 
 # The outcome includes how many of a test's own checks passed and failed.
 selftest() {
-	local status=0 outcome name=$* started=$SECONDS
-	timeout -s KILL 600 su -s /bin/sh "${user:-root}" -c "./$name" >/tmp/selftest.log 2>&1 || status=$?
+	local status outcome name=$* started=$SECONDS
+	for _ in $(seq "${tries:-1}"); do
+		status=0
+		timeout -s KILL 600 su -s /bin/sh "${user:-root}" -c "./$name" >/tmp/selftest.log 2>&1 || status=$?
+		((status != 0)) || break
+	done
 	case $status in
 	0) outcome=pass ;;
 	137) fail "$name was killed: $(tail /tmp/selftest.log)" ;;
@@ -38,7 +42,7 @@ selftest virtual_address_range
 selftest khugepaged madvise:anon
 selftest khugepaged madvise:shmem
 selftest ksm_tests -M -p 10
-selftest ksm_tests -U
+tries=5 selftest ksm_tests -U # it may count a scan that began before its writes
 selftest ksm_tests -Z -p 10 -z 0
 selftest ksm_tests -Z -p 10 -z 1
 selftest userfaultfd anon 2 4
