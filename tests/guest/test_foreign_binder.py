@@ -102,7 +102,6 @@ def verdicts(output):
     return {name: verdict for verdict, name in re.findall(r"^(ok|not ok) \d+ (.*)", output, re.M)}
 
 
-def test_the_kernels_binderfs_selftest_ends_as_on_the_stock_kernel(guest, stock):
-    """Its other two cases need user namespaces, which none of these kernels has."""
-    assert verdicts(guest["selftest"])["global.binderfs_test_privileged"] == "ok"
-    assert verdicts(guest["selftest"]) == verdicts(stock["selftest"])
+def test_the_kernels_binderfs_selftest_passes(guest):
+    cases = ("binderfs_stress", "binderfs_test_privileged", "binderfs_test_unprivileged")
+    assert verdicts(guest["selftest"]) == {f"global.{case}": "ok" for case in cases}

@@ -13,6 +13,7 @@ from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
 COMMON_CONFIG = SOURCE_ROOT / "kernel-hooks" / "config" / "common.config"
+_TESTING_CONFIG = COMMON_CONFIG.with_name("testing.config")
 _MAKE_VARIABLES = (
     "ARCH=arm64",
     f"CROSS_COMPILE={toolchain.CROSS_COMPILE}",
@@ -36,9 +37,10 @@ class Variant:
 
     def config(self) -> str:
         """The options to set over allnoconfig."""
-        switches = {"CONFIG_KEEL": self.keel, "CONFIG_KEEL_SELFTEST": self.testing}
         options = parse_config(COMMON_CONFIG.read_text(encoding="utf-8-sig"))
-        options |= {name: "y" if wanted else "n" for name, wanted in switches.items()}
+        options |= {"CONFIG_KEEL": "y" if self.keel else "n", "CONFIG_KEEL_SELFTEST": "n"}
+        if self.testing:
+            options |= parse_config(_TESTING_CONFIG.read_text(encoding="utf-8-sig"))
         return "".join(f"{name}={value}\n" for name, value in options.items())
 
 
