@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Page tables fill fragmented memory until the OOM killer runs, so the pool must split blocks.
+# Page tables fill fragmented memory until the OOM killer runs, so the pool must take single frames.
 
 allow_exhaustion
-start_counting oom_kill split_blocks
+start_counting oom_kill entries.grow_pool
 squeezed 137 pieces "$(scaled 8 32)" "$(nproc)" hog tables "$(memory_mib)"
 expect_rises oom_kill
-if has_monitor; then expect_rises split_blocks; fi
+# By whole blocks it would take a few calls. Splits prove nothing: an earlier part may have made them.
+if has_monitor; then expect entries.grow_pool "$(rise entries.grow_pool)" -gt 256; fi

@@ -21,7 +21,7 @@ from keel.stress.results import Part
 # In the order in which they run. The audit judges what the others have left behind.
 PARTS = (
     *("vm-selftests", "stress-ng", "huge-pages", "swap", "mremap", "vmalloc", "idle", "hotplug"),
-    *("oom", "pool-shrink", "pool-grow", "xtest", "audit"),
+    *("oom", "pool-grow", "pool-shrink", "xtest", "audit"),
 )
 _COMPARED = ("vm-selftests",)
 _STOCK_FORMAT_VERSION = 1
