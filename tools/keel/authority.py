@@ -4,6 +4,7 @@
 import hashlib
 import struct
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from keel import cache, process
@@ -32,19 +33,32 @@ def openssl(*arguments: str | Path, given: bytes = b"") -> bytes:
     return b"" if result.returncode else result.stdout
 
 
-def development_key() -> Path:
+def write_key(path: Path, pem: bytes) -> None:
+    """It appears whole or not at all, and only its owner can read it."""
+    partial = path.with_suffix(".partial")
+    partial.touch(mode=0o600)
+    partial.write_bytes(pem)
+    partial.rename(path)
+
+
+def kept_key(name: str, generate: Callable[[Path], None]) -> Path:
     """Made at its first use, and kept outside the checkout."""
-    path = cache.directory("keys") / "development-policy.pem"
-    with cache.lock("development-policy-key"):
+    path = cache.directory("keys") / f"{name}.pem"
+    with cache.lock(f"{name}-key"):
         if not path.exists():
-            key = openssl(*_MAKE_KEY)
-            if not key:
-                raise KeelError("OpenSSL cannot make a P-256 key", "see `keel doctor`")
-            partial = path.with_suffix(".partial")
-            partial.touch(mode=0o600)
-            partial.write_bytes(_DEVELOPMENT_LABEL + key)
-            partial.rename(path)
+            generate(path)
     return path
+
+
+def _generate_development_key(path: Path) -> None:
+    key = openssl(*_MAKE_KEY)
+    if not key:
+        raise KeelError("OpenSSL cannot make a P-256 key", "see `keel doctor`")
+    write_key(path, _DEVELOPMENT_LABEL + key)
+
+
+def development_key() -> Path:
+    return kept_key("development-policy", _generate_development_key)
 
 
 def public_key(key: Path) -> bytes:

@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from keel import cache
-from keel.authority import openssl
+from keel.authority import kept_key, openssl, write_key
 from keel.errors import KeelError
 from keel.policy.image import read_file
 
@@ -53,19 +52,11 @@ def generate(path: Path, name: str) -> None:
     pair = openssl(*_MAKE, "-subj", f"/CN={name}", "-keyout", "-")
     if not pair:
         raise KeelError("OpenSSL cannot make an RSA key", "see `keel doctor`")
-    partial = path.with_suffix(".partial")
-    partial.touch(mode=0o600)
-    partial.write_bytes(pair)
-    partial.rename(path)
+    write_key(path, pair)
 
 
 def development_file() -> Path:
-    """Made at its first use, and kept outside the checkout."""
-    path = cache.directory("keys") / "development-app.pem"
-    with cache.lock("development-app-key"):
-        if not path.exists():
-            generate(path, _DEVELOPMENT_NAME)
-    return path
+    return kept_key("development-app", lambda path: generate(path, _DEVELOPMENT_NAME))
 
 
 def development() -> Signer:
