@@ -3,8 +3,6 @@
 
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -126,11 +124,11 @@ def build_kernel(variant: Variant) -> Kernel:
     source = _source_entry()
 
     def make(build: cache.Build) -> None:
-        with workspace(variant, build) as space:
-            for result in _RESULTS:
-                shutil.copy(space.objects / result, build.out)
-            if variant.testing:
-                shutil.copy(space.objects / _TEST_MODULE, build.out)
+        objects = _compile(variant, source, build)
+        for result in _RESULTS:
+            shutil.copy(objects / result, build.out)
+        if variant.testing:
+            shutil.copy(objects / _TEST_MODULE, build.out)
         build.manifest.update(
             variant=variant.name,
             compiler=toolchain.version(),
@@ -144,23 +142,20 @@ def build_kernel(variant: Variant) -> Kernel:
     return Kernel(cache.entry(f"kernel-{variant.name}", inputs, make, title=title))
 
 
-@contextmanager
-def workspace(variant: Variant, build: cache.Build) -> Iterator[Workspace]:
-    """Bring a variant's O= directory up to date and hold it, to build a module or tests there."""
-    source = _source_entry()
-    with cache.lock(f"tree-{variant.name}"):
-        home = cache.directory("work", source.name, variant.name)
-        space = Workspace(home / "linux", home / "objects")
-        if not space.tree.exists():
-            _link_tree(build, source / "linux", space.tree)
-        hooks.install(space.tree)
+def _compile(variant: Variant, source: Path, build: cache.Build) -> Path:
+    """Bring a variant's O= directory up to date. The lock on its cache entry guards that too."""
+    home = cache.directory("work", source.name, variant.name)
+    space = Workspace(home / "linux", home / "objects")
+    if not space.tree.exists():
+        _link_tree(build, source / "linux", space.tree)
+    hooks.install(space.tree)
 
-        requested = build.scratch / "requested.config"
-        requested.write_text(variant.config())
-        build.run(space.make(f"KCONFIG_ALLCONFIG={requested}", "allnoconfig"))
-        verify_config(requested.read_text(), (space.objects / ".config").read_text())
-        build.run(space.make("Image", "modules"))
-        yield space
+    requested = build.scratch / "requested.config"
+    requested.write_text(variant.config())
+    build.run(space.make(f"KCONFIG_ALLCONFIG={requested}", "allnoconfig"))
+    verify_config(requested.read_text(), (space.objects / ".config").read_text())
+    build.run(space.make("Image", "modules"))
+    return space.objects
 
 
 def _link_tree(build: cache.Build, source: Path, destination: Path) -> None:
