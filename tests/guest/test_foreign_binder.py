@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from keel import bootpolicy, debian, kernel, rootfs
+from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -60,7 +61,7 @@ def options(tmp_path_factory):
     policy = shutil.copytree(rootfs.POLICY_SOURCES, tmp_path_factory.mktemp("policy") / "policy")
     shutil.copy(HELPERS / "servicemanager.cil", policy)
     return {
-        "layers": (build_layer("foreign-binder", programs),),
+        "layers": (build_layer(ARM64, "foreign-binder", programs),),
         "files": (GuestFile(HELPERS / "service_contexts", "/"),),
         "policy": bootpolicy.image_of(policy),
     }

@@ -11,6 +11,7 @@ import pytest
 from apps.samples import CIL, FILES, MAC, MANIFEST, PACKAGE, App
 from keel.apps import package, signer
 from keel.apps.layer import GUEST_EXAMPLE
+from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -277,7 +278,7 @@ def test_the_stock_kernel_runs_apps_and_takes_no_modules(files):
 
 def test_a_change_cut_off_at_any_step_happens_wholly_or_not_at_all(files):
     steps = {"cut": f"python3 /cut_each_step.py {PACKAGE} /p/first.kapp /p/second.kapp"}
-    layer = build_layer("cut", [Program("/cut", (HELPERS / "cut.c",))])
+    layer = build_layer(ARM64, "cut", [Program("/cut", (HELPERS / "cut.c",))])
     script = GuestFile(HELPERS / "cut_each_step.py")
     output = run_steps(steps, files=(*files, script), layers=(layer,))["cut"]
     assert output.startswith("{"), output

@@ -11,6 +11,7 @@ import pytest
 from keel import libkeel
 from keel.apps import package, signer, weather
 from keel.apps.layer import EXAMPLE
+from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -72,7 +73,7 @@ TWO = manifest(
 def options(tmp_path_factory):
     sources = (HELPERS / "probe.c", *weather.SERVICES.glob("protocol.*"), *libkeel.SOURCES)
     flags = ("-static", "-s", *libkeel.INCLUDES)
-    layer = build_layer("probe", [Program("/usr/bin/probe", sources, flags)])
+    layer = build_layer(ARM64, "probe", [Program("/usr/bin/probe", sources, flags)])
     folder, key = tmp_path_factory.mktemp("apps"), tmp_path_factory.mktemp("key") / "key.pem"
     signer.generate(key, "A stranger")
     probe = (layer.parent / "probe").read_bytes()

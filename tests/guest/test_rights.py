@@ -9,6 +9,7 @@ import shutil
 import pytest
 
 from keel import authority, libkeel, rootfs
+from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -35,7 +36,7 @@ def layer():
         Program(f"/{name}", (SOURCES / f"{name}.c", *common), libkeel.INCLUDES)
         for name in ("scenarios", "race")
     ]
-    return build_layer("rights-tests", programs)
+    return build_layer(ARM64, "rights-tests", programs)
 
 
 @pytest.fixture(scope="module")

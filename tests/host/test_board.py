@@ -48,7 +48,7 @@ def test_a_file_saved_on_windows_reads_the_same(read):
         ("base = 0x0902_0000", "base = 0x0904_0000", "fw_cfg .* overlaps secure UART"),
         ("base = 0x0902_0000", "base = 0x0900_0000", "fw_cfg .* overlaps the console"),
         ('"fw_cfg"', "'a\"b'", r"denied\[1\].name must be a string"),
-        ("[console]", "[console", "line 7"),
+        ("[console]", "[console", "line 8"),
         ("[console]", "#" * 70_000, "larger than"),
     ],
     ids=lambda value: value[:24],

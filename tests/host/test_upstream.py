@@ -23,7 +23,7 @@ def deb(tmp_path, monkeypatch, empty_cache):
     archive = debian.Archive(
         f"copy:{deb}", "thing_1%3a2.5-3_all.deb", f"SHA256:{cache.sha256(deb)}"
     )
-    monkeypatch.setattr(debian, "_resolve", lambda pin, build: [archive])
+    monkeypatch.setattr(debian, "_resolve", lambda pin, arch, build: [archive])
     monkeypatch.setattr(debian, "load_pin", lambda part: debian.Pin("bookworm", ("thing",), "2.5"))
     return deb
 

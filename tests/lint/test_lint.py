@@ -11,6 +11,7 @@ import pytest
 
 from keel import debian, libkeel, monitor, rootfs
 from keel.apps import layer
+from keel.architecture import ARM64
 from keel.paths import SOURCE_ROOT
 from keel.policy import build as engine
 
@@ -84,7 +85,7 @@ def test_clang_tidy(source):
     own_flags = any((SOURCE_ROOT / up / "compile_flags.txt").exists() for up in source.parents)
     guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, *libkeel.INCLUDES]
     if source.parent.name in APP_FOLDERS:
-        guest += [*engine.CFLAGS, "-isystem", layer.library_headers()]
+        guest += [*engine.CFLAGS, "-isystem", layer.library_headers(ARM64)]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))

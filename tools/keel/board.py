@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from keel.architecture import ARCHITECTURES, Architecture
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
@@ -57,19 +58,20 @@ class Qemu:
 @dataclass(frozen=True)
 class Firmware:
     tf_a: tuple[str, ...]
-    optee: str
     u_boot: str
     max_cpus: int
     flash_size: int
     fip_offset: int
     bl33_base: int
+    optee: str = ""
 
 
 @dataclass(frozen=True)
 class Board:
-    """The fields are the file's keys, and every one is required."""
+    """The fields are the file's keys, and those with no default are required."""
 
     name: str
+    architecture: Architecture
     ram_base: int
     console: Console
     qemu: Qemu
@@ -117,6 +119,10 @@ def _convert(kind: Any, value: object, key: str) -> Any:
                 f"_.,=+'()/- that starts with a letter or digit, not {value!r}"
             )
         return value
+    if kind is Architecture:
+        if not isinstance(value, str) or value not in ARCHITECTURES:
+            raise ValueError(f"{key} must be one of: {', '.join(ARCHITECTURES)}")
+        return ARCHITECTURES[value]
     if typing.get_origin(kind) is tuple:
         if not isinstance(value, list):
             raise ValueError(f"{key} must be an array")
@@ -128,9 +134,10 @@ def _convert(kind: Any, value: object, key: str) -> Any:
     prefix = f"{key}." if key else ""
     if unknown := sorted(value.keys() - fields.keys()):
         raise ValueError(f"unknown key {prefix + unknown[0]!r}; the keys are {', '.join(fields)}")
-    if missing := sorted(fields.keys() - value.keys()):
+    required = {f.name for f in dataclasses.fields(kind) if f.default is dataclasses.MISSING}
+    if missing := sorted(required - value.keys()):
         raise ValueError(f"{prefix}{missing[0]} is missing")
-    return kind(**{name: _convert(fields[name], value[name], prefix + name) for name in fields})
+    return kind(**{name: _convert(fields[name], value[name], prefix + name) for name in value})
 
 
 def _check(board: Board) -> None:

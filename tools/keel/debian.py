@@ -10,12 +10,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from keel import cache, process
+from keel.architecture import ARM64, Architecture
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
 PINS = SOURCE_ROOT / "firmware" / "pins.toml"
 PINS_VERSION = 1
-ARCHITECTURE = "arm64"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 APT_HELPER = "/usr/lib/apt/apt-helper"
 _HOST_SUITES = ("bookworm", "trixie", "stable", "oldstable")
@@ -69,15 +69,16 @@ def is_release(version: str, release: str) -> bool:
     return re.match(rf"(\d+:)?{re.escape(release)}($|[.+-])", version) is not None
 
 
-def unpacked(part: str) -> Path:
+def unpacked(part: str, arch: Architecture = ARM64) -> Path:
     """The cache entry with the files of a part of pins.toml, under `root/`.
 
     Its manifest has the exact versions and hashes. The mirror is asked only the first time.
+    Leave out `arch` only for a part that is the same everywhere, such as source.
     """
     pin = load_pin(part)
 
     def make(build: cache.Build) -> None:
-        archives = _resolve(pin, build)
+        archives = _resolve(pin, arch, build)
         if pin.release and not is_release(archives[0].version, pin.release):
             raise KeelError(
                 f"{pin.suite} has {archives[0].package} {archives[0].version}, "
@@ -101,7 +102,7 @@ def unpacked(part: str) -> Path:
         build.manifest.update(suite=pin.suite, packages=records)
 
     title = f"fetching {part} from Debian {pin.suite}"
-    return cache.entry(f"debian-{part}", [repr(pin), ARCHITECTURE], make, title=title)
+    return cache.entry(f"debian-{part}", [repr(pin), arch.debian], make, title=title)
 
 
 def untar(build: cache.Build, tarball: Path, tree: Path) -> None:
@@ -141,7 +142,7 @@ def _network_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
 
 
-def _configure(pin: Pin, home: Path) -> Path:
+def _configure(pin: Pin, arch: Architecture, home: Path) -> Path:
     """Write an apt configuration that keeps only the host's proxies and credentials."""
     main, security = _mirrors()
     kind = "deb-src" if pin.source else "deb"
@@ -161,8 +162,8 @@ def _configure(pin: Pin, home: Path) -> Path:
         "Dir::State::status": home / "status",
         "Dir::Cache": home,
         "Dir::Cache::pkgcache": "pkgcache.bin",
-        "APT::Architecture": ARCHITECTURE,
-        "APT::Architectures::": ARCHITECTURE,
+        "APT::Architecture": arch.debian,
+        "APT::Architectures::": arch.debian,
         "APT::Default-Release": "",
         "APT::Update::Error-Mode": "any",
         "Acquire::Languages": "none",
@@ -186,11 +187,12 @@ def _configure(pin: Pin, home: Path) -> Path:
     return config
 
 
-def _resolve(pin: Pin, build: cache.Build) -> list[Archive]:
+def _resolve(pin: Pin, arch: Architecture, build: cache.Build) -> list[Archive]:
     """The files of a pin, in the order of its packages."""
-    name = f"{pin.suite}-{'source' if pin.source else ARCHITECTURE}"
+    name = f"{pin.suite}-{'source' if pin.source else arch.debian}"
     with cache.lock(f"apt-{name}"):
-        apt: process.Argv = ["apt-get", "-c", _configure(pin, cache.directory("apt", name))]
+        config = _configure(pin, arch, cache.directory("apt", name))
+        apt: process.Argv = ["apt-get", "-c", config]
         build.run([*apt, "update"], env=_network_environment(), remedy=_MIRROR_REMEDY)
         verb = ["source", "--only-source"] if pin.source else ["download"]
         listing = process.output(

@@ -15,7 +15,6 @@ from keel.kernel import Variant, build_kernel
 from keel.layout import MIB, Layout, read_image_header
 from keel.options import BootOptions
 
-QEMU = "qemu-system-aarch64"
 U_BOOT_FAILED = "U-Boot could not start the image"
 
 # A panic resets the machine, which ends QEMU.
@@ -45,7 +44,7 @@ def check_options(options: BootOptions) -> Board:
         )
     if options.kernel:
         _check_kernel(options.kernel, options.mode)
-    process.require(QEMU)
+    process.require(board.architecture.qemu)
     return board
 
 
@@ -53,7 +52,7 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
     """Make a machine that runs `command`. Its own files go in `folder`."""
     board = check_options(options)
     initramfs = folder / "initramfs.cpio"
-    layers = [*rootfs.base_layers(), *options.layers]
+    layers = [*rootfs.base_layers(board.architecture), *options.layers]
     if options.policy:
         layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
     memory = options.memory_mib * MIB
@@ -127,7 +126,8 @@ class _Boot:
         self.tree: list[str] = []
         self.payload: list[str] = []
         self.hardware = [
-            *(QEMU, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
+            board.architecture.qemu,
+            *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
             *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu),
             *("-machine", f"secure={_switch(self.chain)}"),
             *("-machine", f"virtualization={_switch(options.has_el2)}"),

@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from keel.board import DEFAULT_BOARD
+from keel.architecture import Architecture
+from keel.board import DEFAULT_BOARD, load_board
 from keel.errors import KeelError
 from keel.initramfs import GuestFile
 from keel.rootfs import POLICY_SOURCES
@@ -78,6 +79,10 @@ class BootOptions:
             raise KeelError("Xen needs a machine with EL2", "leave out --entry el1")
         if self.disabled_checks and (self.mode == "off" or not self.test_monitor):
             raise KeelError("only a test monitor can disable checks", "use --mode el2 or el1")
+
+    @property
+    def architecture(self) -> Architecture:
+        return load_board(self.board).architecture
 
     @property
     def has_el2(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keel import cache, rootfs, toolchain
+from keel.architecture import Architecture
 from keel.cpio import Archive
 
 
@@ -16,7 +17,7 @@ class Program:
     flags: tuple[str, ...] = ("-static",)
 
 
-def build_layer(name: str, programs: Sequence[Program]) -> Path:
+def build_layer(arch: Architecture, name: str, programs: Sequence[Program]) -> Path:
     """The layer. Each program also lies beside it, under its own name."""
 
     def make(build: cache.Build) -> None:
@@ -24,11 +25,13 @@ def build_layer(name: str, programs: Sequence[Program]) -> Path:
         for program in programs:
             binary = build.out / Path(program.destination).name
             units = [source for source in program.sources if source.suffix == ".c"]
-            build.run([toolchain.CC, *rootfs.CFLAGS, "-o", binary, *units, *program.flags])
+            build.run([arch.cc, *rootfs.CFLAGS, "-o", binary, *units, *program.flags])
             archive.add_path(program.destination, binary)
         archive.write(build.out / rootfs.LAYER)
 
-    inputs: list[cache.Input] = [toolchain.version(), *rootfs.CFLAGS]
+    inputs: list[cache.Input] = [toolchain.version(arch.cross_compile), *rootfs.CFLAGS]
     for program in programs:
         inputs += [program.destination, *program.flags, *program.sources]
-    return cache.entry(f"layer-{name}", inputs, make, title=f"building {name}") / rootfs.LAYER
+    return (
+        cache.entry(f"layer-{name}-{arch}", inputs, make, title=f"building {name}") / rootfs.LAYER
+    )

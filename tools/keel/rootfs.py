@@ -12,6 +12,7 @@ from keel import cache, debian, process, toolchain
 from keel.apps.layer import apps_layer
 from keel.apps.sources import table_reader
 from keel.apps.weather import weather_layer
+from keel.architecture import ARM64, Architecture
 from keel.cpio import Archive
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
@@ -22,11 +23,10 @@ SETUP_SOURCES = SOURCE_ROOT / "userspace" / "setup"
 POLICY_SOURCES = SOURCE_ROOT / "userspace" / "policy"
 KEELCTL_SOURCES = SOURCE_ROOT / "userspace" / "keelctl"
 MONITOR_INCLUDE = SOURCE_ROOT / "monitor" / "include"
+OPTEE_ARCHITECTURE = ARM64  # Debian builds it for no other
 CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror")
 
 _RECIPE = Path(__file__)
-_LOADER = "ld-linux-aarch64.so.1"
-_LIBRARIES = "/lib/aarch64-linux-gnu"
 _PROGRAMS = ("bin/busybox", "bin/bash", "usr/bin/sqlite3", "usr/bin/stress-ng")
 # Nothing here links these, but glibc loads the first, and programs that users add need the rest.
 _OTHER_LIBRARIES = ("libgcc_s.so.1", "libpthread.so.0", "libdl.so.2", "librt.so.1")
@@ -49,14 +49,15 @@ _PYTHON_LEFT_OUT = (
 _OPTEE_HOME = "/opt/optee"
 
 
-def base_layers() -> list[Path]:
-    selinux = programs_layer("selinux", _SELINUX_PROGRAMS)
-    ours = [_keel_layer(), apps_layer(), weather_layer()]
-    return [_debian_layer(), selinux, _supplicant_layer(), *ours]
+def base_layers(arch: Architecture) -> list[Path]:
+    selinux = programs_layer(arch, "selinux", _SELINUX_PROGRAMS)
+    optee = [_supplicant_layer()] if arch is OPTEE_ARCHITECTURE else []
+    ours = [_keel_layer(arch), apps_layer(arch), weather_layer(arch)]
+    return [_debian_layer(arch), selinux, *optee, *ours]
 
 
-def _debian_layer() -> Path:
-    packages = debian.unpacked("guest")
+def _debian_layer(arch: Architecture) -> Path:
+    packages = debian.unpacked("guest", arch)
     root = packages / "root"
 
     def make(build: cache.Build) -> None:
@@ -67,15 +68,20 @@ def _debian_layer() -> Path:
         stdlib = _python_library(root, build.scratch)
         archive.add_path(f"/usr/lib/{_PYTHON}", stdlib)
         binaries = [*(root / program for program in programs), *stdlib.glob("lib-dynload/*.so")]
-        _add_libraries(archive, _LIBRARIES, [root], [*_OTHER_LIBRARIES, *_needed(binaries)])
-        archive.add_symlink(f"/lib/{_LOADER}", f"{_LIBRARIES}/{_LOADER}")
+        _add_libraries(
+            arch, archive, arch.libraries, [root], [*_OTHER_LIBRARIES, *_needed(arch, binaries)]
+        )
+        archive.add_symlink(f"/lib/{arch.loader}", f"/{arch.libraries}/{arch.loader}")
         archive.add_symlink("/usr/bin/python3", _PYTHON)
         archive.add_symlink("/bin/sh", "busybox")
         archive.write(build.out / LAYER)
         build.manifest["packages"] = debian.packages(packages)
 
     inputs: list[cache.Input] = [packages / cache.MANIFEST, _RECIPE, sys.implementation.cache_tag]
-    return cache.entry("layer-debian", inputs, make, title="packing the guest's programs") / LAYER
+    return (
+        cache.entry(f"layer-debian-{arch}", inputs, make, title="packing the guest's programs")
+        / LAYER
+    )
 
 
 def _python_library(root: Path, scratch: Path) -> Path:
@@ -96,22 +102,22 @@ def _python_library(root: Path, scratch: Path) -> Path:
     return stdlib
 
 
-def programs_layer(part: str, programs: Sequence[str]) -> Path:
+def programs_layer(arch: Architecture, part: str, programs: Sequence[str]) -> Path:
     """Programs from a part of pins.toml, with the libraries of that part that they load."""
-    packages = debian.unpacked(part)
+    packages = debian.unpacked(part, arch)
     root = packages / "root"
 
     def make(build: cache.Build) -> None:
         archive = Archive()
         for program in programs:
             archive.add_path(program, root / program)
-        needed = _needed(root / program for program in programs)
-        _add_libraries(archive, _LIBRARIES, [root], needed, present=("libc.so.6", _LOADER))
+        needed = _needed(arch, (root / program for program in programs))
+        _add_libraries(arch, archive, arch.libraries, [root], needed, ("libc.so.6", arch.loader))
         archive.write(build.out / LAYER)
         build.manifest["packages"] = debian.packages(packages)
 
     inputs: list[cache.Input] = [packages / cache.MANIFEST, _RECIPE, *programs]
-    return cache.entry(f"layer-{part}", inputs, make, title=f"packing {part}") / LAYER
+    return cache.entry(f"layer-{part}-{arch}", inputs, make, title=f"packing {part}") / LAYER
 
 
 def _supplicant_layer() -> Path:
@@ -126,15 +132,17 @@ def xtest_layer() -> Path:
 
 
 def _optee_layer(name: str, program: str, parts: Sequence[str], data: dict[str, str]) -> Path:
-    packages = [debian.unpacked(part) for part in parts]
+    arch = OPTEE_ARCHITECTURE
+    packages = [debian.unpacked(part, arch) for part in parts]
     roots = [path / "root" for path in packages]
 
     def make(build: cache.Build) -> None:
         archive = Archive()
         libraries, binary = f"{_OPTEE_HOME}/lib", f"{_OPTEE_HOME}/bin/{name}"
         archive.add_path(binary, roots[0] / program)
-        _add_libraries(archive, libraries, roots, _needed([roots[0] / program]))
-        start = f'#!/bin/sh\nexec {libraries}/{_LOADER} --library-path {libraries} {binary} "$@"\n'
+        _add_libraries(arch, archive, libraries, roots, _needed(arch, [roots[0] / program]))
+        loader = f"{libraries}/{arch.loader}"
+        start = f'#!/bin/sh\nexec {loader} --library-path {libraries} {binary} "$@"\n'
         archive.add_bytes(program, start.encode(), 0o755)
         for destination, source in data.items():
             archive.add_path(destination, roots[0] / source)
@@ -145,12 +153,13 @@ def _optee_layer(name: str, program: str, parts: Sequence[str], data: dict[str, 
     return cache.entry(f"layer-{name}", inputs, make, title=f"packing {name}") / LAYER
 
 
-def _needed(binaries: Iterable[Path]) -> list[str]:
-    listing = process.output([f"{toolchain.CROSS_COMPILE}readelf", "--dynamic", *binaries])
+def _needed(arch: Architecture, binaries: Iterable[Path]) -> list[str]:
+    listing = process.output([arch.tool("readelf"), "--dynamic", *binaries])
     return re.findall(r"\(NEEDED\).*\[(.+)\]", listing)
 
 
 def _add_libraries(
+    arch: Architecture,
     archive: Archive,
     place: str,
     roots: Sequence[Path],
@@ -158,7 +167,7 @@ def _add_libraries(
     present: Sequence[str] = (),
 ) -> None:
     """Add the named libraries and all that they load."""
-    folders = [root / f"{prefix}{_LIBRARIES}" for root in roots for prefix in (".", "usr")]
+    folders = [root / prefix / arch.libraries for root in roots for prefix in (".", "usr")]
     added = set(present)
     while names:
         name = names.pop()
@@ -172,10 +181,10 @@ def _add_libraries(
             )
         added.add(name)
         archive.add_path(f"{place}/{name}", library)
-        names += _needed([library])
+        names += _needed(arch, [library])
 
 
-def _keel_layer() -> Path:
+def _keel_layer(arch: Architecture) -> Path:
     file_contexts = POLICY_SOURCES / "file_contexts"
 
     def make(build: cache.Build) -> None:
@@ -190,7 +199,7 @@ def _keel_layer() -> Path:
                 if folder == KEELCTL_SOURCES:
                     sources += (path for path in table_reader() if path.suffix == ".c")
                 binary = build.scratch / folder.name
-                build.run([toolchain.CC, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
+                build.run([arch.cc, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
                 archive.add_path(destination, binary)
         for script in map(Path, ("/sbin/init", "/usr/sbin/logd", "/usr/bin/tour")):
             archive.add_bytes(str(script), (GUEST_SOURCES / script.name).read_bytes(), 0o755)
@@ -209,16 +218,16 @@ def _keel_layer() -> Path:
         archive.add_bytes("/etc/group", b"root:x:0:\nnogroup:x:65534:\n")
         archive.add_bytes("/etc/hosts", b"127.0.0.1 localhost keel\n")
         archive.write(build.out / LAYER)
-        build.manifest["compiler"] = toolchain.version()
+        build.manifest["compiler"] = toolchain.version(arch.cross_compile)
 
     folders = [path for path in (GUEST_SOURCES, KEELCTL_SOURCES, MONITOR_INCLUDE) if path.exists()]
     inputs: list[cache.Input] = [
         _RECIPE,
-        toolchain.version(),
+        toolchain.version(arch.cross_compile),
         SETUP_SOURCES,
         file_contexts,
         *folders,
         *table_reader(),
     ]
     title = "building the guest's init and keelctl"
-    return cache.entry("layer-keel", inputs, make, title=title) / LAYER
+    return cache.entry(f"layer-keel-{arch}", inputs, make, title=title) / LAYER

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The arm64 cross compiler."""
+"""The cross compilers."""
 
 import os
 from functools import cache
@@ -11,9 +11,9 @@ CC = f"{CROSS_COMPILE}gcc"
 
 
 @cache
-def version() -> str:
+def version(cross_compile: str = CROSS_COMPILE) -> str:
     """Names the compiler and the linker, for cache keys and manifests."""
-    programs = (CC, f"{CROSS_COMPILE}ld")
+    programs = (f"{cross_compile}gcc", f"{cross_compile}ld")
     return "; ".join(process.output([name, "--version"]).splitlines()[0] for name in programs)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from keel import cache, debian, libkeel, toolchain
 from keel.apps import package, signer, sources
+from keel.architecture import Architecture
 from keel.cpio import Archive
 from keel.policy import build as engine
 
@@ -21,35 +22,41 @@ _FLAGS = ("-static", "-s", "-ffunction-sections", "-Wl,--gc-sections", "-fstack-
 _LIBRARIES = (*sources.HOST_LIBRARIES, "-lbearssl")
 
 
-def library_headers() -> Path:
-    return debian.unpacked("app-libraries") / "root" / "usr" / "include"
+def library_headers(arch: Architecture) -> Path:
+    return debian.unpacked("app-libraries", arch) / "root" / "usr" / "include"
 
 
-def _programs() -> Path:
-    libraries = debian.unpacked("app-libraries")
+def _programs(arch: Architecture) -> Path:
+    libraries = debian.unpacked("app-libraries", arch)
     programs = sources.guest_programs()
 
     def make(build: cache.Build) -> None:
-        archives = libraries / "root" / "usr" / "lib" / "aarch64-linux-gnu"
-        flags = [*engine.CFLAGS, *_FLAGS, f"-I{library_headers()}", f"-L{archives}"]
+        archives = libraries / "root" / "usr" / arch.libraries
+        flags = [*engine.CFLAGS, *_FLAGS, f"-I{library_headers(arch)}", f"-L{archives}"]
         flags += libkeel.INCLUDES
         units = sorted({file for files in programs.values() for file in files})
         objects = {unit: build.scratch / f"{number}.o" for number, unit in enumerate(units)}
         for unit, output in objects.items():
-            build.run([toolchain.CC, *flags, "-c", "-o", output, unit])
+            build.run([arch.cc, *flags, "-c", "-o", output, unit])
         for name, files in programs.items():
             linked = (objects[file] for file in files)
-            build.run([toolchain.CC, *flags, "-o", build.out / name, *linked, *_LIBRARIES])
-        build.manifest.update(compiler=toolchain.version(), packages=debian.packages(libraries))
+            build.run([arch.cc, *flags, "-o", build.out / name, *linked, *_LIBRARIES])
+        build.manifest.update(
+            compiler=toolchain.version(arch.cross_compile), packages=debian.packages(libraries)
+        )
 
-    inputs: list[cache.Input] = [Path(__file__), toolchain.version(), libraries / cache.MANIFEST]
+    inputs: list[cache.Input] = [
+        Path(__file__),
+        toolchain.version(arch.cross_compile),
+        libraries / cache.MANIFEST,
+    ]
     inputs += [*sources.headers(), *(file for files in programs.values() for file in files)]
     inputs += libkeel.SOURCES
-    return cache.entry("app-programs", inputs, make, title="building pm and the zygote")
+    return cache.entry(f"app-programs-{arch}", inputs, make, title="building pm and the zygote")
 
 
-def apps_layer() -> Path:
-    programs = _programs()
+def apps_layer(arch: Architecture) -> Path:
+    programs = _programs(arch)
 
     def make(build: cache.Build) -> None:
         archive = Archive()
@@ -64,4 +71,6 @@ def apps_layer() -> Path:
 
     inputs: list[cache.Input] = [programs.name, *SYSTEM_FILES, EXAMPLE, Path(package.__file__)]
     inputs.append(signer.development_file())
-    return cache.entry("layer-apps", inputs, make, title="packing pm and the zygote") / _LAYER
+    return (
+        cache.entry(f"layer-apps-{arch}", inputs, make, title="packing pm and the zygote") / _LAYER
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from keel import cache, libkeel, toolchain
 from keel.apps import package, signer, sources
+from keel.architecture import Architecture
 from keel.cpio import Archive
 from keel.policy import build as engine
 
@@ -16,10 +17,10 @@ _LAYER = "layer.cpio"
 _SCRIPT = APP / "weather-example"
 
 
-def weather_layer() -> Path:
+def weather_layer(arch: Architecture) -> Path:
     def make(build: cache.Build) -> None:
         # Not static: every boot unpacks these, and few run them.
-        compiler: list[str | Path] = [toolchain.CC, *engine.CFLAGS, *libkeel.INCLUDES]
+        compiler: list[str | Path] = [arch.cc, *engine.CFLAGS, *libkeel.INCLUDES]
         shared = [SERVICES / "protocol.c", *sources.library()]
         objects = build.scratch / "shared.o"
         build.run([*compiler, "-r", "-ffunction-sections", "-o", objects, *shared])
@@ -40,8 +41,16 @@ def weather_layer() -> Path:
         archive.add_bytes("/usr/share/keel/weather.kapp", app)
         archive.add_bytes(f"/usr/bin/{_SCRIPT.name}", _SCRIPT.read_bytes(), 0o755)
         archive.write(build.out / _LAYER)
-        build.manifest["compiler"] = toolchain.version()
+        build.manifest["compiler"] = toolchain.version(arch.cross_compile)
 
-    inputs: list[cache.Input] = [Path(__file__), toolchain.version(), APP, SERVICES]
+    inputs: list[cache.Input] = [
+        Path(__file__),
+        toolchain.version(arch.cross_compile),
+        APP,
+        SERVICES,
+    ]
     inputs += [*libkeel.SOURCES, Path(package.__file__), signer.development_file()]
-    return cache.entry("layer-weather", inputs, make, title="building the weather app") / _LAYER
+    return (
+        cache.entry(f"layer-weather-{arch}", inputs, make, title="building the weather app")
+        / _LAYER
+    )

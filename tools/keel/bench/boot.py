@@ -88,7 +88,7 @@ def _run_to(address: int, argv: list[str], gdb_socket: Path, console: Path) -> i
 
 def measure(options: BootOptions, *, whole_guest: bool) -> Measurement:
     """The marker is the whole guest's command, or else init and the only file there is."""
-    layer = build_layer("bench-marker", [_MARKER])
+    layer = build_layer(options.architecture, "bench-marker", [_MARKER])
     marker = layer.with_name("marker")
     (entry,) = struct.unpack_from("<Q", marker.read_bytes(), _ELF_ENTRY_OFFSET)
     policy = options.policy if whole_guest else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keel import cache, rootfs
 from keel.apps import package, signer
+from keel.architecture import Architecture
 from keel.bench.workload import SOURCES
 from keel.cpio import Archive
 from keel.programs import Program, build_layer
@@ -86,8 +87,8 @@ def _write_app(folder: Path, name: str, main: Path, module: Module | None) -> No
     shutil.copy(main, folder / "bin/main")
 
 
-def layer() -> Path:
-    main = build_layer("bench-app", [_MAIN]).with_name("main")
+def layer(arch: Architecture) -> Path:
+    main = build_layer(arch, "bench-app", [_MAIN]).with_name("main")
     base = [*sorted(rootfs.POLICY_SOURCES.glob("*.cil")), _MACROS]
     key = signer.development()
 
@@ -111,4 +112,4 @@ def layer() -> Path:
     inputs: list[cache.Input] = [Path(__file__), Path(package.__file__), key.certificate]
     inputs += [main, *base]
     title = "packing the benchmark's apps"
-    return cache.entry("layer-bench-apps", inputs, make, title=title) / rootfs.LAYER
+    return cache.entry(f"layer-bench-apps-{arch}", inputs, make, title=title) / rootfs.LAYER

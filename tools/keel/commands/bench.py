@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from keel import __version__, cache, monitor, process, rootfs, toolchain
+from keel.architecture import Architecture
 from keel.bench.report import STOCK, Report
 from keel.bench.suite import (
     Measurement,
@@ -17,12 +18,11 @@ from keel.bench.suite import (
     all_suites,
     counting_options,
 )
-from keel.board import DEFAULT_BOARD
+from keel.board import DEFAULT_BOARD, load_board
 from keel.cli import Subparsers
 from keel.commands.run import FAILURE_STATUS
 from keel.errors import KeelError
 from keel.kernel import Variant, build_kernel
-from keel.machine import QEMU
 
 MONITOR_MODES = ("el2", "el1")
 MAX_BOOTS = 100
@@ -79,7 +79,7 @@ def _chosen_rows(suite: Suite, wanted: Sequence[str] | None) -> list[Row]:
     return [row for row in suite.rows if row in chosen or row.name in baselines]
 
 
-def _versions(modes: Sequence[str], testing: bool) -> dict[str, object]:
+def _versions(arch: Architecture, modes: Sequence[str], testing: bool) -> dict[str, object]:
     builds = {}
     for mode in modes:
         kernel = cache.manifest(
@@ -91,8 +91,8 @@ def _versions(modes: Sequence[str], testing: bool) -> dict[str, object]:
             builds[mode]["monitor_sha256"] = built["monitor_sha256"]
     return {
         "keel": __version__,
-        "qemu": process.output([QEMU, "--version"]).splitlines()[0],
-        "compiler": toolchain.version(),
+        "qemu": process.output([arch.qemu, "--version"]).splitlines()[0],
+        "compiler": toolchain.version(arch.cross_compile),
         "builds": builds,
     }
 
@@ -123,6 +123,7 @@ def _bench(arguments: argparse.Namespace) -> int:
     results = {mode: _measure(suite, names, mode, arguments) for mode in modes}
     settings = ("board", "boots", "aslr", "enforcing", "test_builds")
     method = {key: getattr(arguments, key) for key in settings}
-    report = Report(arguments.suite, rows, results, method, _versions(modes, arguments.test_builds))
+    versions = _versions(load_board(arguments.board).architecture, modes, arguments.test_builds)
+    report = Report(arguments.suite, rows, results, method, versions)
     print(json.dumps(report.as_json(), indent=2) if arguments.json else report.as_text())
     return 1 if report.over_budget() else 0

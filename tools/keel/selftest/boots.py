@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from keel import cache, libkeel, rootfs, toolchain
+from keel.architecture import Architecture
 from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import BootStoppedError, Result, start_guest
@@ -36,7 +37,7 @@ Runs = dict[Attempt, Run]
 Record = TypeVar("Record", Attempt, Refusal)
 
 
-def attempts_layer() -> Path:
+def attempts_layer(arch: Architecture) -> Path:
     """The programs that make attempts, and the files that they use."""
     module = build_kernel(Variant(keel=False, testing=True)).test_module
 
@@ -48,14 +49,21 @@ def attempts_layer() -> Path:
                 program = build.scratch / source.stem
                 rig = libkeel.RIG_SOURCES if '#include "rig.h"' in source.read_text() else ()
                 units = [source, *(path for path in rig if path.suffix == ".c")]
-                build.run([toolchain.CC, *rootfs.CFLAGS, *libkeel.INCLUDES, "-o", program, *units])
+                build.run([arch.cc, *rootfs.CFLAGS, *libkeel.INCLUDES, "-o", program, *units])
             archive.add_bytes(f"/usr/lib/keel/attempts/{source.stem}", program.read_bytes(), 0o755)
         archive.add_path(f"/usr/lib/keel/{module.name}", module)
         archive.write(build.out / rootfs.LAYER)
 
-    inputs: list[cache.Input] = [Path(__file__), toolchain.version(), *rootfs.CFLAGS]
+    inputs: list[cache.Input] = [
+        Path(__file__),
+        toolchain.version(arch.cross_compile),
+        *rootfs.CFLAGS,
+    ]
     inputs += [PROGRAMS, *libkeel.RIG_SOURCES, module]
-    return cache.entry("layer-attempts", inputs, make, title="packing the attempts") / rootfs.LAYER
+    return (
+        cache.entry(f"layer-attempts-{arch}", inputs, make, title="packing the attempts")
+        / rootfs.LAYER
+    )
 
 
 def run_selftest(
@@ -67,7 +75,9 @@ def run_selftest(
     check_options(options)
     # Every boot gets the same machine, whatever its own mode would imply.
     entry = "el2" if options.has_el2 else "el1"
-    options = replace(options, entry=entry, layers=(*options.layers, attempts_layer()))
+    options = replace(
+        options, entry=entry, layers=(*options.layers, attempts_layer(options.architecture))
+    )
     boots = _Boots(options, on_console)
     words = chosen or ["--all"]
     if options.mode == "off":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keel import cache, debian, kernel, rootfs, toolchain
+from keel.architecture import Architecture
 from keel.cpio import Archive
 from keel.paths import SOURCE_ROOT
 from keel.programs import Program, build_layer
@@ -23,13 +24,13 @@ _NEED_VM_UTIL = ("khugepaged", "madv_populate", "userfaultfd")
 _PRELUDE = SOURCES / "selftests.h"
 
 
-def for_parts(parts: Sequence[str]) -> tuple[Path, ...]:
+def for_parts(arch: Architecture, parts: Sequence[str]) -> tuple[Path, ...]:
     shared = (SOURCES / "memory.c", SOURCES / "memory.h")
     programs = [Program(f"/stress/{name}", (SOURCES / f"{name}.c", *shared)) for name in _PROGRAMS]
-    layers = [_scripts(parts), build_layer("stress-programs", programs)]
+    layers = [_scripts(parts), build_layer(arch, "stress-programs", programs)]
     if "vm-selftests" in parts:
-        layers.append(_vm_selftests())
-    if "xtest" in parts:
+        layers.append(_vm_selftests(arch))
+    if "xtest" in parts and arch is rootfs.OPTEE_ARCHITECTURE:
         layers.append(rootfs.xtest_layer())
     return tuple(layers)
 
@@ -48,10 +49,10 @@ def _scripts(parts: Sequence[str]) -> Path:
     return cache.entry("layer-stress-scripts", inputs, make, title=title) / rootfs.LAYER
 
 
-def _vm_selftests() -> Path:
+def _vm_selftests(arch: Architecture) -> Path:
     linux = kernel.kernel_source()
     tests = linux / "tools/testing/selftests/vm"
-    libraries = debian.unpacked("vm-selftests")
+    libraries = debian.unpacked("vm-selftests", arch)
     prefix = libraries / "root/usr"
 
     def make(build: cache.Build) -> None:
@@ -59,14 +60,18 @@ def _vm_selftests() -> Path:
         for name in _VM_SELFTESTS:
             binary = build.scratch / name
             sources = [tests / f"{name}.c", *([tests / "vm_util.c"] * (name in _NEED_VM_UTIL))]
-            search = [f"-I{linux}", f"-I{prefix}/include", f"-L{prefix}/lib/aarch64-linux-gnu"]
+            search = [f"-I{linux}", f"-I{prefix}/include", f"-L{prefix}/{arch.libraries}"]
             units = ["-include", str(_PRELUDE), *map(str, sources), "-l:libcap.a", "-l:libnuma.a"]
-            build.run([toolchain.CC, *search, "-o", binary, *units])
+            build.run([arch.cc, *search, "-o", binary, *units])
             archive.add_path(f"/stress/vm/{name}", binary)
         archive.write(build.out / rootfs.LAYER)
         build.manifest["packages"] = debian.packages(linux.parent, libraries)
 
-    inputs: list[cache.Input] = [linux.parent.name, libraries.name, toolchain.version()]
+    inputs: list[cache.Input] = [
+        linux.parent.name,
+        libraries.name,
+        toolchain.version(arch.cross_compile),
+    ]
     inputs += [_PRELUDE, Path(__file__)]
     title = "building the kernel's vm selftests"
-    return cache.entry("layer-vm-selftests", inputs, make, title=title) / rootfs.LAYER
+    return cache.entry(f"layer-vm-selftests-{arch}", inputs, make, title=title) / rootfs.LAYER

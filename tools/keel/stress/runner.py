@@ -13,7 +13,6 @@ from keel.errors import KeelError
 from keel.firmware import build_firmware
 from keel.guest import start_guest
 from keel.kernel import Variant, build_kernel
-from keel.machine import QEMU
 from keel.options import BootOptions
 from keel.stress import layers
 from keel.stress.results import Part
@@ -52,7 +51,9 @@ class _Reader:
 def _boot(
     options: BootOptions, parts: Sequence[str], scale: str, on_part: Listener, console: bool = False
 ) -> list[Part]:
-    options = replace(options, layers=(*options.layers, *layers.for_parts(parts)))
+    options = replace(
+        options, layers=(*options.layers, *layers.for_parts(options.architecture, parts))
+    )
     finished: list[Part] = []
     with start_guest(options, [layers.RUNNER, scale, *parts]) as guest:
 
@@ -94,12 +95,16 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
         record = {"version": _STOCK_FORMAT_VERSION, "cases": part.cases}
         (build.out / "cases.json").write_text(json.dumps(record, indent=2))
 
+    arch = options.architecture
     machine = replace(options, timeout=0, policy=None)
     inputs: list[cache.Input] = [
         *(str(_STOCK_FORMAT_VERSION), scale, repr(machine), repr(load_board(options.board))),
-        process.output([QEMU, "--version"]),
+        process.output([arch.qemu, "--version"]),
         build_kernel(Variant(keel=False, testing=options.test_kernel)).image,
-        *(layer.parent.name for layer in (*rootfs.base_layers(), *layers.for_parts([name]))),
+        *(
+            layer.parent.name
+            for layer in (*rootfs.base_layers(arch), *layers.for_parts(arch, [name]))
+        ),
         *([options.policy] if options.policy else []),
     ]
     if options.firmware == "chain":

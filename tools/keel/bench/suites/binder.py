@@ -23,7 +23,7 @@ def _both(percent: float) -> dict[str, float]:
 
 def _measure(request: Request) -> dict[str, Measurement]:
     rows = [row for row in request.rows if request.options.mode != "off" or row in _ON_STOCK]
-    layer = build_layer("bench-binder", [_PROGRAM])
+    layer = build_layer(request.options.architecture, "bench-binder", [_PROGRAM])
     return workload.measure(replace(request, rows=rows), layer, _PROGRAM.destination)
 
 

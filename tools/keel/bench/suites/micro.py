@@ -18,7 +18,8 @@ _BOOTS_WHOLE_GUEST = {"boot-init": False, "boot-ready": True}
 
 def _measure(request: Request) -> dict[str, Measurement]:
     operations = replace(request, rows=[r for r in request.rows if r not in _BOOTS_WHOLE_GUEST])
-    results = workload.measure(operations, build_layer("bench-micro", _PROGRAMS), "/bench/micro")
+    layer = build_layer(request.options.architecture, "bench-micro", _PROGRAMS)
+    results = workload.measure(operations, layer, "/bench/micro")
     for row, whole_guest in _BOOTS_WHOLE_GUEST.items():
         if row in request.rows:
             results[row] = boot.measure(request.options, whole_guest=whole_guest)

@@ -50,13 +50,14 @@ def _only(request: Request, names: Collection[str]) -> Request:
 
 def _measure(request: Request) -> dict[str, Measurement]:
     options = request.options
-    programs = build_layer("bench-policy", _PROGRAMS)
+    programs = build_layer(options.architecture, "bench-policy", _PROGRAMS)
     files = _only(request, [row.name for row in _FILE_ROWS])
     results = workload.measure(files, programs, "/bench/files")
     stock = options.mode == STOCK
     apps = _only(request, ["start", *_RELOADS] if stock else [row.name for row in _APP_ROWS])
     if apps.rows:
-        layers = (modules.layer(), rootfs.programs_layer("secilc", ["usr/bin/secilc"]))
+        secilc = rootfs.programs_layer(options.architecture, "secilc", ["usr/bin/secilc"])
+        layers = (modules.layer(options.architecture), secilc)
         apps = replace(apps, options=replace(options, layers=layers))
         results |= workload.measure(apps, programs, "/bench/modules", _RELOADS if stock else ())
     return results
