@@ -13,18 +13,18 @@ TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
 PORTABLE := core services selinux policy ../capability-vault
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
-	$(addprefix $(ARCH_DIR)/,head.S hyp.S boot.c console.c cpu.c gate_page.c machine.c map.c \
-		registers.c)
+	$(filter-out %/string.c,$(sort $(wildcard arch/arm/*.c))) \
+	$(addprefix $(ARCH_DIR)/,head.S hyp.S cpu.c gate_page.c registers.c)
 FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
 BEARSSL_SOURCES := $(patsubst %,$(BEARSSL)/src/%.c,$(shell sed '/^[^a-z]/d' services/bearssl.txt))
 OBJECTS := $(OUT)/libraries.o $(OUT)/scan.o
 
-INCLUDES := -Iinclude $(PORTABLE:%=-I%) -I$(ARCH_DIR) -isystem $(LIBFDT) \
+INCLUDES := -Iinclude $(PORTABLE:%=-I%) -Iarch/arm -I$(ARCH_DIR) -isystem $(LIBFDT) \
 	-isystem $(BEARSSL)/inc -DKEEL_TESTING=$(TESTING)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototypes -Werror
 # x18 and the vector registers are the kernel's. Strict alignment is for the boot, with the MMU off.
 PLAIN_ACCESSES := -mgeneral-regs-only -mstrict-align
-CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include $(ARCH_DIR)/hidden.h -ffixed-x18 \
+CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include arch/arm/hidden.h -ffixed-x18 \
 	$(PLAIN_ACCESSES) -mno-outline-atomics -mbranch-protection=none \
 	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
 	-fno-strict-aliasing -ffunction-sections -mfix-cortex-a53-835769 \
@@ -42,7 +42,7 @@ $(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) Makefile \
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
 		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -o $@
 
-$(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) $(ARCH_DIR)/string.c
+$(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) arch/arm/string.c
 	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
 		-I$(BEARSSL)/src -fdata-sections -nostdlib -r $^ -o $@
 
@@ -55,6 +55,6 @@ tidy: LIBFDT ?= /usr/include
 tidy: BEARSSL ?= $(shell PYTHONPATH=../tools python3 -c \
 	'from keel import monitor; print(monitor.bearssl_source())')
 tidy:
-	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c $(ARCH_DIR)/*.c) -- \
+	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c arch/arm/*.c $(ARCH_DIR)/*.c) -- \
 		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \
-		-I$(ARCH_DIR) -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1
+		-Iarch/arm -I$(ARCH_DIR) -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1

@@ -9,7 +9,7 @@ from keel.paths import SOURCE_ROOT
 _MONITOR = SOURCE_ROOT / "monitor"
 _SHIM = SOURCE_ROOT / "el1-shim"
 PORTABLE = ("core", "services", "selinux", "policy", "../capability-vault")
-_FOLDERS = ("include", *PORTABLE, "testing", "arch/arm64")
+_FOLDERS = ("include", *PORTABLE, "testing", "arch/arm", "arch/arm64")
 
 
 def bearssl_source() -> Path:

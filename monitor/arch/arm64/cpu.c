@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Caches, TLBs and the firmware conduit. */
-#include "arm64.h"
+#include "arm.h"
 #include "firmware.h"
 
 _Static_assert(sizeof(struct cpu_block) == 1 << CPU_BLOCK_SHIFT, "a CPU's state must fit");

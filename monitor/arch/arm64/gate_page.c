@@ -3,7 +3,7 @@
  * The gate lies in the kernel's text but is the monitor's code: the monitor copies it there at
  * boot, and at the lock checks it and scans all the rest.
  */
-#include "arm64.h"
+#include "arm.h"
 #include "scan.h"
 
 #define GATE_WORDS (PAGE_SIZE / sizeof(uint32_t))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The el1 mode: the monitor is an address space of its own, behind the gate. See docs/gate.md. */
-#include "arm64.h"
+#include "arm.h"
 #include "descriptor.h"
 #include "scan.h"
 

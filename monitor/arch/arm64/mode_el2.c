@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The el2 mode: traps guard the MMU's controls, and stage 2 hides the monitor a second time. */
-#include "arm64.h"
+#include "arm.h"
 #include "map.h"
 #include "scan.h"
 

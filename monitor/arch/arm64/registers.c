@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* R3 and R6: the MMU's controls, fixed at the seal and given to every CPU that starts. */
-#include "arm64.h"
+#include "arm.h"
 #include "log.h"
 #include "space.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The el2 mode's slow path: firmware calls, trapped instructions and stage 2 faults. */
-#include "arm64.h"
+#include "arm.h"
 #include "firmware.h"
 #include "frame.h"
 #include "log.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "map.h"
 
-#include "arm64.h"
+#include "arm.h"
 #include "machine.h"
 
 #define TABLES_MAX 40

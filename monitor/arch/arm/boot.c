@@ -2,7 +2,7 @@
 /* From the boot loader to the kernel's first instruction, and each later CPU's way in. */
 #include <libfdt.h>
 
-#include "arm64.h"
+#include "arm.h"
 #include "firmware.h"
 #include "machine.h"
 #include "map.h"
@@ -155,8 +155,8 @@ _Noreturn void boot_other_cpu(uint32_t index)
 {
 	struct cpu *cpu = monitor.cpus[index];
 
-	if (cpu->hardware_id != (READ_REGISTER(mpidr_el1) & MPIDR_AFFINITY))
-		arch_stop("firmware started the wrong CPU", READ_REGISTER(mpidr_el1));
+	if (cpu->hardware_id != own_hardware_id())
+		arch_stop("firmware started the wrong CPU", own_hardware_id());
 	mode_check_cpu();
 	firmware_cpu_started(cpu);
 	registers_install(cpu);

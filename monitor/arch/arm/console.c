@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* The monitor speaks only to say why it has stopped. */
-#include "arm64.h"
+#include "arm.h"
 #include "firmware.h"
 
 #define PL011_DATA 0

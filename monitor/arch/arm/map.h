@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Identity maps, built once at boot: the monitor's own, and stage 2. */
-#ifndef ARM64_MAP_H
-#define ARM64_MAP_H
+#ifndef ARM_MAP_H
+#define ARM_MAP_H
 
 #include "descriptor.h"
 #include "monitor.h"

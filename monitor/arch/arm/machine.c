@@ -4,7 +4,7 @@
 
 #include <libfdt.h>
 
-#include "arm64.h"
+#include "arm.h"
 
 #define ADDRESS_LIMIT BIT(40) /* what stage 2 covers */
 
@@ -136,7 +136,7 @@ void machine_read(struct machine *machine, const void *tree)
 	int node = 0;
 
 	checked(fdt_check_header(tree));
-	machine->cpu_ids[machine->cpu_count++] = READ_REGISTER(mpidr_el1) & MPIDR_AFFINITY;
+	machine->cpu_ids[machine->cpu_count++] = own_hardware_id();
 	ranges_add(&machine->occupied, outwards(address_of(tree), fdt_totalsize(tree)));
 	for (int i = 0; i < fdt_num_mem_rsv(tree); i++) {
 		uint64_t start = 0;

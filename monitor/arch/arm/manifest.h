@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the packer tells the monitor. tools/keel/bootimage.py writes it; docs/abi.md defines it. */
-#ifndef ARM64_MANIFEST_H
-#define ARM64_MANIFEST_H
+#ifndef ARM_MANIFEST_H
+#define ARM_MANIFEST_H
 
 #include "base.h"
 #include "selinux.h"

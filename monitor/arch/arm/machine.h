@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#ifndef ARM64_MACHINE_H
-#define ARM64_MACHINE_H
+#ifndef ARM_MACHINE_H
+#define ARM_MACHINE_H
 
 #include "monitor.h"
 

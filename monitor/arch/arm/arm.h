@@ -1,42 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the arm64 files share. The monitor runs at its physical address in both modes. */
-#ifndef ARM64_ARM64_H
-#define ARM64_ARM64_H
+/* What arm64 and ARMv7 share. The monitor runs at its physical address in both modes. */
+#ifndef ARM_ARM_H
+#define ARM_ARM_H
 
-#include "layout.h"
+#include "isa.h"
 #include "manifest.h"
 #include "monitor.h"
 
-#define READ_REGISTER(name)                                                \
-	({                                                                 \
-		uint64_t register_value;                                   \
-		__asm__ volatile("mrs %0, " #name : "=r"(register_value)); \
-		register_value;                                            \
-	})
-#define WRITE_REGISTER(name, value) \
-	__asm__ volatile("msr " #name ", %x0" ::"rZ"((uint64_t)(value)) : "memory")
 #define INSTRUCTIONS(text) __asm__ volatile(text ::: "memory")
 
 #define FIELD(value, shift, width) (((value) >> (shift)) & (BIT(width) - 1))
 
 #define ASID_SHIFT 48
-#define MONITOR_ASID UINT64_C(0xffff)
-#define MPIDR_AFFINITY UINT64_C(0xff00ffffff)
 
 #define SCTLR_MMU BIT(0)
 #define SCTLR_DATA_CACHE BIT(2)
-#define SCTLR_STACK_CHECK BIT(3)
 #define SCTLR_CODE_CACHE BIT(12)
 #define SCTLR_WRITE_NO_EXEC BIT(19)
 #define SCTLR_BIG_ENDIAN BIT(25)
 #define SCTLR_RUNNING (SCTLR_MMU | SCTLR_DATA_CACHE | SCTLR_CODE_CACHE)
-
-/* 48 bits of address in 4 KiB pages, walked through the caches, inner shareable. */
-#define TCR_WALK (UINT64_C(0x3500))
-#define TCR_HALF (TCR_WALK | 16)
-#define TCR_UPPER_4K BIT(31)
-#define TCR_ASID_16 BIT(36)
-#define TCR_SIZE_SHIFT 32
 
 #define MAIR_CACHED UINT64_C(0xff)
 
@@ -86,14 +68,6 @@ static inline phys_t kernel_image(void)
 	return address_of(monitor_start) + manifest.kernel_offset;
 }
 
-/* In TCR's encoding, and at most 48 bits. */
-static inline uint64_t physical_size_code(void)
-{
-	uint64_t code = FIELD(READ_REGISTER(id_aa64mmfr0_el1), 0, 4);
-
-	return code < 5 ? code : 5;
-}
-
 /* boot.c, entered from head.S */
 _Noreturn void boot_first_cpu(const void *tree);
 _Noreturn void boot_other_cpu(uint32_t index);
@@ -103,7 +77,6 @@ void cpu_entry_point(void);
 
 /* cpu.c */
 extern bool firmware_by_hvc;
-void check_asid_size(void);
 void clean_to_memory(struct range range);
 void discard_cached(struct range range);
 
