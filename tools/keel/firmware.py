@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The flash image that a board starts from: TF-A, with OP-TEE as BL32 and U-Boot as BL33."""
+"""The flash image that a board starts from: TF-A, with OP-TEE or SP_MIN, then U-Boot."""
 
 import shutil
 from dataclasses import dataclass
@@ -8,7 +8,14 @@ from pathlib import Path
 from keel import cache, debian, toolchain
 from keel.board import Board, Firmware
 from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
 
+_SP_MIN = SOURCE_ROOT / "firmware" / "sp_min"
+_OPTEE_FILES = {
+    "BL32": "tee-header_v2.bin",
+    "BL32_EXTRA1": "tee-pager_v2.bin",
+    "BL32_EXTRA2": "tee-pageable_v2.bin",
+}
 _FIXED_OPTIONS = ("DEBUG=0", 'BUILD_MESSAGE_TIMESTAMP="by Keel"', "BUILD_STRING=keel")
 
 
@@ -20,16 +27,15 @@ class Flash:
 
 def build_firmware(board: Board) -> Flash:
     settings = board.firmware
-    parts = tf_a, optee, u_boot = [debian.unpacked(part) for part in ("tf-a", "optee", "u-boot")]
+    compiler = board.architecture.monitor_cross_compile
+    parts = tf_a, u_boot = debian.unpacked("tf-a"), debian.unpacked("u-boot")
+    payloads = {"BL33": u_boot / "root/usr/lib/u-boot" / settings.u_boot / "u-boot.bin"}
+    optee = [debian.unpacked("optee", board.architecture)] if settings.optee else []
+    for package in optee:
+        folder = package / "root/usr/lib/optee" / settings.optee
+        payloads |= {name: folder / file for name, file in _OPTEE_FILES.items()}
 
     def make(build: cache.Build) -> None:
-        bl32 = optee / "root/usr/lib/optee" / settings.optee
-        payloads = {
-            "BL32": bl32 / "tee-header_v2.bin",
-            "BL32_EXTRA1": bl32 / "tee-pager_v2.bin",
-            "BL32_EXTRA2": bl32 / "tee-pageable_v2.bin",
-            "BL33": u_boot / "root/usr/lib/u-boot" / settings.u_boot / "u-boot.bin",
-        }
         for name, payload in payloads.items():
             if not payload.exists():
                 raise KeelError(
@@ -37,21 +43,23 @@ def build_firmware(board: Board) -> Flash:
                     "correct firmware.optee or firmware.u_boot in the board's description",
                 )
         tree = shutil.copytree(tf_a / "root", build.scratch / "tf-a", symlinks=True)
-        variables = [*_FIXED_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={toolchain.CROSS_COMPILE}"]
+        shutil.copytree(_SP_MIN, tree / "plat/qemu/qemu" / _SP_MIN.name)
+        variables = [*_FIXED_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
         variables += [f"{name}={payload}" for name, payload in payloads.items()]
         build.run(["make", toolchain.make_jobs(), *variables, "all", "fip"], cwd=tree)
         (fip,) = tree.glob("build/*/*/fip.bin")
         flash = pack_flash(fip.with_name("bl1.bin").read_bytes(), fip.read_bytes(), settings)
         (build.out / "flash.bin").write_bytes(flash)
         build.manifest.update(
-            compiler=toolchain.version(),
+            compiler=toolchain.version(compiler),
             settings=settings.tf_a,
-            packages=debian.packages(*parts),
+            packages=debian.packages(*parts, *optee),
             bl33_size=payloads["BL33"].stat().st_size,
         )
 
-    inputs: list[cache.Input] = [repr(settings), toolchain.version(), *_FIXED_OPTIONS]
-    inputs += [part / cache.MANIFEST for part in parts]
+    inputs: list[cache.Input] = [repr(settings), toolchain.version(compiler), *_FIXED_OPTIONS]
+    inputs += [part / cache.MANIFEST for part in (*parts, *optee)]
+    inputs += [] if optee else [_SP_MIN]
     title = f"building the firmware for {board.name}"
     path = cache.entry(f"firmware-{board.name}", inputs, make, title=title)
     return Flash(path / "flash.bin", cache.manifest(path)["bl33_size"])
