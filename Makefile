@@ -2,6 +2,7 @@
 MAKEFLAGS += --no-print-directory
 
 MODE ?= el2
+BOARD ?= qemu-virt
 CACHE := $(or $(KEEL_CACHE),$(HOME)/.cache/keel)
 VENV := $(CACHE)/venv-$(shell sha256sum <tools/requirements-dev.txt | cut -c1-12)
 PYTEST := "$(VENV)/bin/python" -m pytest
@@ -15,9 +16,10 @@ help:
 	@echo 'make test       lint, check and the tests that boot a guest'
 	@echo 'make test-full  those and the long tests'
 	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
+	@echo 'run and stress take BOARD=qemu-virt-armv7 for ARMv7'
 
 run: run-packages
-	@./keel run --mode $(MODE)
+	@./keel run --board $(BOARD) --mode $(MODE)
 
 check: test-tools
 	@$(PYTEST) tests/host
@@ -37,7 +39,7 @@ test-full: test-tools
 	@$(PYTEST) tests
 
 stress: test-tools
-	@./keel stress --mode $(MODE)
+	@./keel stress --board $(BOARD) --mode $(MODE)
 
 run-packages:
 	@tools/install-packages run

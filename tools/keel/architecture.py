@@ -14,6 +14,7 @@ class Architecture:
     monitor_cross_compile: str
     loader: str
     qemu: str
+    command_line_size: int  # the kernel's
 
     @property
     def cross_compile(self) -> str:
@@ -44,6 +45,7 @@ ARM64 = Architecture(
     monitor_cross_compile="aarch64-linux-gnu-",
     loader="ld-linux-aarch64.so.1",
     qemu="qemu-system-aarch64",
+    command_line_size=2048,
 )
 ARMV7 = Architecture(
     name="armv7",
@@ -54,5 +56,6 @@ ARMV7 = Architecture(
     monitor_cross_compile="arm-none-eabi-",
     loader="ld-linux-armhf.so.3",
     qemu="qemu-system-arm",
+    command_line_size=1024,
 )
 ARCHITECTURES = {architecture.name: architecture for architecture in (ARM64, ARMV7)}

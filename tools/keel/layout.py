@@ -5,6 +5,7 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
+from keel.architecture import ARM64, ARMV7, Architecture
 from keel.board import Region
 from keel.errors import KeelError
 
@@ -15,22 +16,37 @@ _HEADER = struct.Struct("<8xQQQ24x4s4x")
 _MAGIC = b"ARM\x64"
 _FLAG_ANY_BASE = 1 << 3
 
+_ARMV7_MAGIC = b"ARM\x32"  # Keel's own images have it
+_ZIMAGE_MAGIC = struct.pack("<I", 0x016F2818)
+_ARMV7_TEXT_OFFSET = 0x8000
+_ARMV7_ALIGNMENT = 16 * MIB  # before Linux 5.11
+_ARMV7_BSS_ROOM = 16 * MIB
+
 
 @dataclass(frozen=True)
 class ImageHeader:
-    """What an arm64 Image asks of its loader (Linux's Documentation/arm64/booting.rst)."""
+    """What an image asks of its loader, as in Linux's Documentation/arm64/booting.rst."""
 
     text_offset: int
     size: int
+    alignment: int = IMAGE_ALIGNMENT
 
 
-def read_image_header(path: Path) -> ImageHeader:
-    remedy = "give the uncompressed arch/arm64/boot/Image of Linux 4.6 or later"
+def read_image_header(path: Path, arch: Architecture = ARM64) -> ImageHeader:
+    remedy = f"give the uncompressed arch/{arch.linux}/boot/Image of Linux 4.6 or later"
     if not path.is_file():
         raise KeelError(f"the kernel {path} is not a file", remedy)
     with path.open("rb") as file:
         start = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
     text_offset, image_size, flags, magic = _HEADER.unpack(start)
+    if arch is ARMV7:
+        if magic == _ARMV7_MAGIC:
+            return ImageHeader(text_offset, max(image_size, path.stat().st_size))
+        # Linux's has no header. Its first instruction is unconditional, in ARM state.
+        if magic == _MAGIC or start[0x24:0x28] == _ZIMAGE_MAGIC or start[3] >> 4 != 0xE:
+            raise KeelError(f"{path} is not an ARMv7 Image", remedy)
+        size = path.stat().st_size + _ARMV7_BSS_ROOM
+        return ImageHeader(_ARMV7_TEXT_OFFSET, size, _ARMV7_ALIGNMENT)
     if magic != _MAGIC:
         raise KeelError(f"{path} is not an arm64 Image", remedy)
     if image_size == 0 or not flags & _FLAG_ANY_BASE:
@@ -60,11 +76,16 @@ class Layout:
                 )
         self.regions.append(region)
 
-    def place(self, name: str, size: int, offset: int = 0) -> Region:
-        """Take the lowest free range that starts `offset` bytes past a 2 MiB boundary."""
+    def place(
+        self, name: str, size: int, offset: int = 0, alignment: int = IMAGE_ALIGNMENT
+    ) -> Region:
+        """Take the lowest free range that starts `offset` bytes past a boundary.
+
+        What is skipped to reach it is taken too: an ARMv7 kernel sees no RAM below itself.
+        """
         for start in sorted([self.ram.base, *(region.end for region in self.regions)]):
-            base = -(-start // IMAGE_ALIGNMENT) * IMAGE_ALIGNMENT
-            span = Region(name, base, offset + size)
+            first, base = (-(-start // step) * step for step in (IMAGE_ALIGNMENT, alignment))
+            span = Region(name, first, base - first + offset + size)
             if span.end <= self.ram.end and not any(map(span.overlaps, self.regions)):
                 self.regions.append(span)
                 return Region(name, base + offset, size)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import bootimage, bootpolicy, debian, devicetree, process, rootfs
+from keel import bootimage, bootpolicy, debian, devicetree, process, rootfs, uimage
+from keel.architecture import ARM64, ARMV7, Architecture
 from keel.board import Board, Console, Region, load_board
 from keel.errors import KeelError
 from keel.firmware import build_firmware
@@ -23,6 +24,7 @@ _REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01
 _U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
 _XEN_OVERHEAD = 512 * MIB
 _XEN_CONSOLE = Console("pl011", 0x2200_0000)  # GUEST_PL011_BASE in Xen's public/arch-arm.h
+_TREE_ROOM = 4 * MIB
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
 
 
@@ -42,9 +44,18 @@ def check_options(options: BootOptions) -> Board:
             f"{board.name}'s firmware runs at most {board.firmware.max_cpus} CPUs",
             "give fewer --cpus, or --firmware none",
         )
+    arch = board.architecture
+    if options.under and arch is not ARM64:
+        raise KeelError(f"Keel runs under Xen only on {ARM64}", "leave out --under or --board")
+    room = arch.command_line_size - len(_KERNEL_ARGUMENTS) - 2
+    if len(options.append) > room:
+        raise KeelError(
+            f"an {arch} kernel would cut these arguments short",
+            f"give --append at most {room} characters",
+        )
     if options.kernel:
-        _check_kernel(options.kernel, options.mode)
-    process.require(board.architecture.qemu)
+        _check_kernel(options.kernel, options.mode, arch)
+    process.require(arch.qemu)
     return board
 
 
@@ -68,8 +79,8 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
     return boot.finish(vmlinux)
 
 
-def _check_kernel(path: Path, mode: str) -> None:
-    read_image_header(path)
+def _check_kernel(path: Path, mode: str, arch: Architecture) -> None:
+    read_image_header(path, arch)
     kernel = path.read_bytes()
     if mode != "off":
         read_layout(str(path), kernel)
@@ -156,34 +167,45 @@ class _Boot:
         self.tree.append(devicetree.boot_arguments(arguments))
         if self.chain:
             entry = self._load_image("the boot image", image)
-            files = self._load("the initramfs", initramfs)
-            self._run_u_boot(entry, f"{files.base:#x}:{files.size:#x}")
+            self._run_u_boot(entry, self._load("the initramfs", initramfs))
         else:
             self._start_directly("the boot image", image)
-            self.layout.place("the initramfs", initramfs.stat().st_size + 4 * MIB)
+            self.layout.place("the initramfs", initramfs.stat().st_size + _TREE_ROOM)
             self.payload += ["-initrd", str(initramfs)]
 
     def start_xen(self, image: Path, initramfs: Path, arguments: str) -> None:
         (xen,) = (debian.unpacked("xen") / "root/boot").glob("xen-*-arm64")
         if self.chain:
-            self._run_u_boot(self._load_image("Xen", xen), "-")
+            self._run_u_boot(self._load_image("Xen", xen), None)
         else:
             self._start_directly("Xen", xen)
-            self.layout.place("the device tree", 4 * MIB)
+            self.layout.place("the device tree", _TREE_ROOM)
         # Xen copies these into the guest, where it applies the image's text_offset itself.
         modules = self._load("the boot image", image), self._load("the initramfs", initramfs)
         memory = self.options.memory_mib * MIB
         self.tree.append(devicetree.xen_guest(*modules, arguments, self.options.cpus, memory))
 
     def _start_directly(self, name: str, image: Path) -> None:
-        header = read_image_header(image)
         # QEMU keeps the first 2 MiB for its own entry code if text_offset leaves no room for it.
-        self.layout.place(name, max(2 * MIB + header.text_offset + header.size, _QEMU_KERNEL_ROOM))
-        self.payload += ["-kernel", str(image)]
+        self.layout.place("QEMU's entry code", 2 * MIB)
+        region, file = self._place_image(name, image)
+        if (rest := self.layout.ram.base + _QEMU_KERNEL_ROOM - region.end) > 0:
+            self.layout.reserve(Region(f"the room for {name}", region.end, rest))
+        self.payload += ["-kernel", str(file)]
 
     def _load_image(self, name: str, image: Path) -> Region:
-        header = read_image_header(image)
-        return self._copy_to(self.layout.place(name, header.size, header.text_offset), image)
+        return self._copy_to(*self._place_image(name, image))
+
+    def _place_image(self, name: str, image: Path) -> tuple[Region, Path]:
+        """Where the image goes, and the file that a loader takes for it."""
+        header = read_image_header(image, self.board.architecture)
+        if self.board.architecture is ARM64:
+            return self.layout.place(name, header.size, header.text_offset), image
+        offset = (header.text_offset - uimage.HEADER_SIZE) % header.alignment
+        region = self.layout.place(name, uimage.HEADER_SIZE + header.size, offset, header.alignment)
+        wrapped = self.folder / "uImage"
+        wrapped.write_bytes(uimage.wrap(image.read_bytes(), region.base + uimage.HEADER_SIZE))
+        return region, wrapped
 
     def _load(self, name: str, file: Path) -> Region:
         return self._copy_to(self.layout.place(name, file.stat().st_size), file)
@@ -195,12 +217,17 @@ class _Boot:
         ]
         return region
 
-    def _run_u_boot(self, image: Region, initramfs: str) -> None:
-        in_place = "0xffffffffffffffff"
+    def _run_u_boot(self, image: Region, initramfs: Region | None) -> None:
+        in_place = (1 << self.board.architecture.bits) - 1
+        command, tree_limit = "booti", in_place
+        if self.board.architecture is ARMV7:
+            # The firmware leaves the tree below the kernel, where an ARMv7 kernel sees no RAM.
+            command, tree_limit = "bootm", self.layout.place("the device tree", _TREE_ROOM).end
+        files = f"{initramfs.base:#x}:{initramfs.size:#x}" if initramfs else "-"
         steps = (
-            f"setenv fdt_high {in_place}",
-            f"setenv initrd_high {in_place}",
-            f"booti {image.base:#x} {initramfs} {self.board.ram_base:#x}",
+            f"setenv fdt_high {tree_limit:#x}",
+            f"setenv initrd_high {in_place:#x}",
+            f"{command} {image.base:#x} {files} {self.board.ram_base:#x}",
             f"echo {U_BOOT_FAILED}",
         )
         self.tree.append(devicetree.u_boot_command("; ".join(steps)))

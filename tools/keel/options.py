@@ -17,7 +17,7 @@ MODES = ("el2", "el1", "off")
 MAX_CPUS = 8
 MIN_MEMORY_MIB = 256
 MAX_MEMORY_MIB = 64 * 1024
-MAX_APPEND = 1536  # with Keel's own arguments, within arm64's 2048
+MAX_APPEND = 1536  # with Keel's own arguments, within the longest command line of any architecture
 DEFAULT_TIMEOUT = 600.0
 
 
@@ -109,7 +109,7 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         help="where the monitor runs; off is the stock kernel alone (default: %(default)s)",
     )
     add("--release", action="store_true", help="leave the test code out of kernel and monitor")
-    add("--kernel", type=Path, metavar="FILE", help="boot this arm64 Image")
+    add("--kernel", type=Path, metavar="FILE", help="boot this uncompressed Image")
     add(
         "--policy",
         default=defaults.policy,
@@ -145,7 +145,7 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         "--firmware",
         choices=("chain", "none"),
         default=defaults.firmware,
-        help="TF-A, OP-TEE and U-Boot, or a machine with no EL3 (default: %(default)s)",
+        help="TF-A and U-Boot, or a machine with no secure world (default: %(default)s)",
     )
     add(
         "--entry",

@@ -21,7 +21,9 @@ FAILURE_STATUS = 125
 
 _ESCAPE = b"\x1d"  # Ctrl-]
 _XEN_NEXT_DOMAIN = b"\x01" * 3
-_BANNERS = re.compile(r"BL31: v|U-Boot \d|Xen version|^keel: |optee: revision|Linux version \S+")
+_BANNERS = re.compile(
+    r"(BL31|SP_MIN): v|U-Boot \d|Xen version|^keel: |optee: revision|Linux version \S+"
+)
 
 
 def register(subparsers: Subparsers) -> None:
