@@ -24,7 +24,7 @@ POLICY_SOURCES = SOURCE_ROOT / "userspace" / "policy"
 KEELCTL_SOURCES = SOURCE_ROOT / "userspace" / "keelctl"
 MONITOR_INCLUDE = SOURCE_ROOT / "monitor" / "include"
 OPTEE_ARCHITECTURE = ARM64  # Debian builds it for no other
-CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", "-D_FILE_OFFSET_BITS=64")
+CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", *toolchain.WIDE_TYPES)
 
 _RECIPE = Path(__file__)
 _PROGRAMS = ("bin/busybox", "bin/bash", "usr/bin/sqlite3", "usr/bin/stress-ng")

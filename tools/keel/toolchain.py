@@ -8,6 +8,8 @@ from keel import process
 
 CROSS_COMPILE = "aarch64-linux-gnu-"
 CC = f"{CROSS_COMPILE}gcc"
+# On ARMv7 too, so that large files and dates after 2038 work.
+WIDE_TYPES = ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")
 
 
 @cache

@@ -4,7 +4,7 @@
 import platform
 from pathlib import Path
 
-from keel import cache, process
+from keel import cache, toolchain, process
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
@@ -14,6 +14,7 @@ ENGINE = MONITOR / "policy"
 INCLUDES = [MONITOR / "include", MONITOR / "core", MONITOR / "arch" / "host", ENGINE]
 CFLAGS = [
     *("-std=gnu11", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Wshadow", "-Werror"),
+    *toolchain.WIDE_TYPES,
     *(f"-I{folder}" for folder in INCLUDES),
 ]
 HEADERS = [
