@@ -10,7 +10,8 @@ from keel.paths import SOURCE_ROOT
 
 
 def test_the_hooks_attach_to_linux_and_come_off_exactly(keel, tmp_path):
-    files = (SOURCE_ROOT / "kernel-hooks/anchors").glob("*.toml")
+    folder = SOURCE_ROOT / "kernel-hooks/anchors"
+    files = [*folder.glob("*.toml"), *folder.glob("arm64/*.toml")]
     edits = [edit for path in files for edit in anchors.load(path)]
     for name in {"Kbuild", *(edit.file for edit in edits)}:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

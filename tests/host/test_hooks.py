@@ -35,7 +35,8 @@ def anchor_file(tmp_path, monkeypatch):
 def tree(tmp_path, anchor_file):
     tree = tmp_path / "my linux"
     (tree / "arch/arm64/include/asm").mkdir(parents=True)
-    (tree / "mm").mkdir()
+    for folder in ("include", "mm", "security"):
+        (tree / folder).mkdir()
     (tree / "Kbuild").write_text("obj-y += mm/\n")
     (tree / "mm/memory.c").write_bytes(b"/* \xe9\r */\nvoid fault(void)\n{\n\twork();\n}\n")
     (tree / "mm/memory.c").chmod(0o750)
@@ -68,7 +69,7 @@ def test_remove_restores_what_install_changed(tree, run):
     changed = [path for path in after if path.is_file() and after[path] != before.get(path)]
     assert report["changed"] == sorted(str(path.relative_to(tree)) for path in changed)
     assert b"keel();" in (tree / "mm/memory.c").read_bytes()
-    assert (tree / "arch/arm64/include/asm/keel/abi.h").is_file()
+    assert (tree / "include/keel/abi.h").is_file()
 
     assert "mm/memory.c" in run("remove")["changed"]
     assert snapshot(tree) == before

@@ -18,8 +18,13 @@ _ABI = [
 ]
 
 # Everything that Keel adds lies in these folders of the tree.
-_HEADERS = Path("arch/arm64/include/asm/keel")
-_FOLDERS = (Path("arch/arm64/keel"), _HEADERS)
+ARCHITECTURES = ("arm64", "arm")  # as Linux names them
+_HEADERS = Path("include/keel")
+_FOLDERS = (
+    Path("security/keel"),
+    _HEADERS,
+    *(Path("arch", arch, part) for arch in ARCHITECTURES for part in ("keel", "include/asm/keel")),
+)
 _RECORD = _FOLDERS[0] / "edited-files"  # lets a later release undo edits that it no longer makes
 _SOURCE_SUFFIXES = (".c", ".h", ".S")
 
@@ -41,33 +46,30 @@ class MissingAnchorsError(KeelError):
         self.report = report
 
 
-def inputs() -> list[Path]:
-    """All that an attached tree depends on."""
-    return [_ANCHORS, *_OVERLAYS, *_ABI, Path(anchors.__file__)]
-
-
-def _edits_by_file() -> dict[Path, list[anchors.Edit]]:
+def _edits_by_file(arch: str) -> dict[Path, list[anchors.Edit]]:
     edits: dict[Path, list[anchors.Edit]] = {}
-    for path in sorted(_ANCHORS.glob("*.toml")):
-        for edit in anchors.load(path):
-            edits.setdefault(Path(edit.file), []).append(edit)
+    for folder in (_ANCHORS, _ANCHORS / arch):
+        for path in sorted(folder.glob("*.toml")):
+            for edit in anchors.load(path):
+                edits.setdefault(Path(edit.file), []).append(edit)
     return edits
 
 
-def _own_files() -> dict[Path, bytes]:
+def _own_files(arch: str) -> dict[Path, bytes]:
     files = {_HEADERS / header.name: header.read_bytes() for header in _ABI}
     for overlay in _OVERLAYS:
         for path in sorted(overlay.rglob("*")):
-            if path.is_file():
-                files[path.relative_to(overlay)] = path.read_bytes()
+            name = path.relative_to(overlay)
+            if path.is_file() and (name.parts[0] != "arch" or name.parts[1] == arch):
+                files[name] = path.read_bytes()
     return files
 
 
-def _require_kernel(tree: Path) -> None:
-    if not (tree / "Kbuild").is_file() or not (tree / "arch/arm64").is_dir():
+def _require_kernel(tree: Path, arch: str) -> None:
+    if not (tree / "Kbuild").is_file() or not (tree / "arch" / arch).is_dir():
         raise KeelError(
-            f"{tree} is not a Linux source tree with arm64 support",
-            "name the folder that holds the kernel's Kbuild file and arch/arm64",
+            f"{tree} is not a Linux source tree with {arch} support",
+            f"name the folder that holds the kernel's Kbuild file and arch/{arch}",
         )
 
 
@@ -76,9 +78,9 @@ def _read(path: Path) -> str:
     return path.read_bytes().decode("latin-1") if path.is_file() else ""
 
 
-def _detached(tree: Path) -> dict[Path, bytes]:
+def _detached(tree: Path, arch: str) -> dict[Path, bytes]:
     """The original text of each file that this release edits, or that an earlier one did."""
-    names = {*_edits_by_file(), *map(Path, _read(tree / _RECORD).splitlines())}
+    names = {*_edits_by_file(arch), *map(Path, _read(tree / _RECORD).splitlines())}
     return {
         name: anchors.detach(_read(tree / name)).encode("latin-1")
         for name in sorted(names)
@@ -106,11 +108,19 @@ def _write(tree: Path, files: dict[Path, bytes]) -> list[Path]:
     return changed
 
 
-def install(tree: Path) -> Report:
-    """Changes nothing unless every anchor is found. Running it again changes nothing more."""
-    _require_kernel(tree)
-    edits_by_file = _edits_by_file()
-    files = _detached(tree) | _own_files()
+def plan(
+    tree: Path, arch: str = "arm64", *, stock: bool = False
+) -> tuple[dict[Path, bytes], list[anchors.Edit]]:
+    """Each file as `install` would leave it, and the edits made.
+
+    With `stock`, it leaves out the edits that only CONFIG_KEEL compiles.
+    """
+    _require_kernel(tree, arch)
+    edits_by_file = _edits_by_file(arch)
+    if stock:
+        kept = {name: list(filter(_stock_needs, edits)) for name, edits in edits_by_file.items()}
+        edits_by_file = {name: edits for name, edits in kept.items() if edits}
+    files = _own_files(arch)
     files[_RECORD] = "".join(f"{name}\n" for name in edits_by_file).encode()
     found, missing = [], []
     for name, edits in edits_by_file.items():
@@ -120,7 +130,17 @@ def install(tree: Path) -> Report:
         found += [edit for edit in edits if edit not in lacking]
     if missing:
         raise MissingAnchorsError(tree, Report(found, missing, []))
+    return files, found
 
+
+def _stock_needs(edit: anchors.Edit) -> bool:
+    return edit.guard != "CONFIG_KEEL" or not edit.file.endswith(_SOURCE_SUFFIXES)
+
+
+def install(tree: Path, arch: str = "arm64", *, stock: bool = False) -> Report:
+    """Changes nothing unless every anchor is found. Running it again changes nothing more."""
+    files, found = plan(tree, arch, stock=stock)
+    files = _detached(tree, arch) | files
     for folder in _FOLDERS:
         for path in (tree / folder).rglob("*"):
             if path.suffix in _SOURCE_SUFFIXES and path.relative_to(tree) not in files:
@@ -128,10 +148,10 @@ def install(tree: Path) -> Report:
     return Report(found, [], _write(tree, files))
 
 
-def remove(tree: Path) -> Report:
+def remove(tree: Path, arch: str = "arm64") -> Report:
     """Restores the tree byte for byte."""
-    _require_kernel(tree)
-    changed = _write(tree, _detached(tree))
+    _require_kernel(tree, arch)
+    changed = _write(tree, _detached(tree, arch))
     for folder in _FOLDERS:
         if (tree / folder).exists():
             shutil.rmtree(tree / folder)

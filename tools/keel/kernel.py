@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The four kernels, built from one source: stock or Keel's, each with or without the test code."""
+"""Each architecture's four kernels, built from one source: stock or Keel's, test or release."""
 
 import re
 import shutil
@@ -7,38 +7,43 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keel import cache, debian, hooks, toolchain
+from keel.architecture import ARM64, Architecture
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
-COMMON_CONFIG = SOURCE_ROOT / "kernel-hooks" / "config" / "common.config"
-_TESTING_CONFIG = COMMON_CONFIG.with_name("testing.config")
+_CONFIGS = SOURCE_ROOT / "kernel-hooks" / "config"
 _MAKE_VARIABLES = (
-    "ARCH=arm64",
-    f"CROSS_COMPILE={toolchain.CROSS_COMPILE}",
     "KBUILD_BUILD_TIMESTAMP=Wed Jan  1 00:00:00 UTC 2020",
     "KBUILD_BUILD_USER=keel",
     "KBUILD_BUILD_HOST=keel",
     "KBUILD_BUILD_VERSION=1",
 )
-_RESULTS = ("arch/arm64/boot/Image", "vmlinux", "System.map", ".config")
-_TEST_MODULE = Path("arch/arm64/keel/selftest/keel_selftest_module.ko")
+_RESULTS = ("arch/{}/boot/Image", "vmlinux", "System.map", ".config")
+_TEST_MODULE = Path("security/keel/selftest/keel_selftest_module.ko")
 
 
 @dataclass(frozen=True)
 class Variant:
     keel: bool
     testing: bool
+    architecture: Architecture = ARM64
 
     @property
     def name(self) -> str:
-        return ("keel" if self.keel else "stock") + ("-test" if self.testing else "")
+        name = ("keel" if self.keel else "stock") + ("-test" if self.testing else "")
+        return name if self.architecture == ARM64 else f"{name}-{self.architecture}"
+
+    @property
+    def has_all_edits(self) -> bool:
+        """arm64's stock kernel has them too, and so shows that CONFIG_KEEL=n disables them."""
+        return self.keel or self.architecture == ARM64
 
     def config(self) -> str:
         """The options to set over allnoconfig."""
-        options = parse_config(COMMON_CONFIG.read_text(encoding="utf-8-sig"))
+        options = _fragment("common") | _fragment(self.architecture.linux)
         options |= {"CONFIG_KEEL": "y" if self.keel else "n", "CONFIG_KEEL_SELFTEST": "n"}
         if self.testing:
-            options |= parse_config(_TESTING_CONFIG.read_text(encoding="utf-8-sig"))
+            options |= _fragment("testing")
         return "".join(f"{name}={value}\n" for name, value in options.items())
 
 
@@ -72,11 +77,16 @@ class Workspace:
 
     tree: Path
     objects: Path
+    architecture: Architecture
 
     def make(self, *arguments: str) -> list[str]:
         """The command line for these make targets and variables."""
         place = ["-C", str(self.tree), f"O={self.objects}"]
-        return ["make", toolchain.make_jobs(), *place, *_MAKE_VARIABLES, *arguments]
+        target = [
+            f"ARCH={self.architecture.linux}",
+            f"CROSS_COMPILE={self.architecture.cross_compile}",
+        ]
+        return ["make", toolchain.make_jobs(), *place, *target, *_MAKE_VARIABLES, *arguments]
 
 
 def parse_config(text: str) -> dict[str, str]:
@@ -87,6 +97,10 @@ def parse_config(text: str) -> dict[str, str]:
         elif match := re.fullmatch(r"# (CONFIG_\w+) is not set", line):
             options[match[1]] = "n"
     return options
+
+
+def _fragment(name: str) -> dict[str, str]:
+    return parse_config((_CONFIGS / f"{name}.config").read_text(encoding="utf-8-sig"))
 
 
 def verify_config(requested: str, actual: str) -> None:
@@ -100,7 +114,7 @@ def verify_config(requested: str, actual: str) -> None:
     if wrong:
         raise KeelError(
             f"the kernel's configuration is not the one requested: {'; '.join(wrong)}",
-            f"check each option's spelling, and add what it depends on to {COMMON_CONFIG}",
+            f"check each option's spelling, and add what it depends on to a file in {_CONFIGS}",
         )
 
 
@@ -122,22 +136,27 @@ def kernel_source() -> Path:
 
 def build_kernel(variant: Variant) -> Kernel:
     source = _source_entry()
+    compiler = toolchain.version(variant.architecture.cross_compile)
 
     def make(build: cache.Build) -> None:
         objects = _compile(variant, source, build)
         for result in _RESULTS:
-            shutil.copy(objects / result, build.out)
+            shutil.copy(objects / result.format(variant.architecture.linux), build.out)
         if variant.testing:
             shutil.copy(objects / _TEST_MODULE, build.out)
         build.manifest.update(
             variant=variant.name,
-            compiler=toolchain.version(),
+            compiler=compiler,
             packages=debian.packages(source),
             image_sha256=cache.sha256(build.out / "Image"),
         )
 
-    inputs: list[cache.Input] = [source.name, toolchain.version(), variant.config()]
-    inputs += [*_MAKE_VARIABLES, *hooks.inputs()]
+    inputs: list[cache.Input] = [source.name, compiler, variant.config(), *_MAKE_VARIABLES]
+    files, _ = hooks.plan(
+        source / "linux", variant.architecture.linux, stock=not variant.has_all_edits
+    )
+    for name in sorted(files):
+        inputs += [str(name), files[name]]
     title = f"building the {variant.name} kernel (a few minutes, the first time)"
     return Kernel(cache.entry(f"kernel-{variant.name}", inputs, make, title=title))
 
@@ -145,10 +164,10 @@ def build_kernel(variant: Variant) -> Kernel:
 def _compile(variant: Variant, source: Path, build: cache.Build) -> Path:
     """Bring a variant's O= directory up to date. The lock on its cache entry guards that too."""
     home = cache.directory("work", source.name, variant.name)
-    space = Workspace(home / "linux", home / "objects")
+    space = Workspace(home / "linux", home / "objects", variant.architecture)
     if not space.tree.exists():
         _link_tree(build, source / "linux", space.tree)
-    hooks.install(space.tree)
+    hooks.install(space.tree, variant.architecture.linux, stock=not variant.has_all_edits)
 
     requested = build.scratch / "requested.config"
     requested.write_text(variant.config())

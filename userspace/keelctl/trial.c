@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The protocol is in kernel-hooks/linux/arch/arm64/keel/selftest/control.c. */
+/* The protocol is in kernel-hooks/linux/security/keel/selftest/control.c. */
 #include "trial.h"
 
 #include <errno.h>

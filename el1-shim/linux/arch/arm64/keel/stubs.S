@@ -3,7 +3,7 @@
 #include <linux/linkage.h>
 
 #include <asm/assembler.h>
-#include <asm/keel/abi.h>
+#include <keel/abi.h>
 #include <asm/page.h>
 
 	.section .rodata

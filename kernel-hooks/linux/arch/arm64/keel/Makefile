@@ -1,9 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-subdir-ccflags-y := -Werror
+subdir-ccflags-y := -Werror -I$(srctree)/security/keel
 
-obj-$(CONFIG_KEEL) += batch.o boot.o call.o entries.o options.o pool.o pool_frames.o \
-		      registers.o spaces.o status.o stubs.o
-ifdef CONFIG_ANDROID_BINDER_IPC
-obj-$(CONFIG_KEEL) += binder/
-endif
+obj-$(CONFIG_KEEL) += call.o options.o registers.o stubs.o
 obj-$(CONFIG_KEEL_SELFTEST) += selftest/

@@ -1,14 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0-only
-obj-$(CONFIG_KEEL) += audit.o
-obj-y += vmalloc.o
-obj-y += tlb_count.o
-
-obj-y += control.o slots.o text.o trial.o victims.o
-obj-m += keel_selftest_module.o
-
-# One file for each rule. Attempts run in this order.
-obj-y += r1_hidden.o r2_tables.o r3_registers.o r4_code.o r5_user.o r6_cpus.o r7_firmware.o
-ifdef CONFIG_ANDROID_BINDER_IPC
-obj-$(CONFIG_KEEL) += r10_rights.o
-endif
-obj-y += lock.o log.o
+obj-y += text.o

@@ -1,20 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's way into the monitor. */
+/* The instruction that enters the monitor. Include <keel/call.h>. */
 #ifndef __ASM_KEEL_CALL_H
 #define __ASM_KEEL_CALL_H
 
 #include <asm/alternative.h>
 #include <asm/cpufeature.h>
-#include <asm/keel/abi.h>
-
-struct keel_reply {
-	unsigned long status;
-	unsigned long value;
-};
-
-/* The monitor writes these; the kernel can only read them. */
-extern const struct keel_log keel_log;
-extern struct keel_policy keel_policy; /* not const, so that it is read again after a call */
 
 /* A call is a branch to the gate, which becomes an HVC at boot if the monitor is at EL2. */
 static __always_inline struct keel_reply keel_call(enum keel_call number, u64 a, u64 b, u64 c)
@@ -33,11 +23,5 @@ static __always_inline struct keel_reply keel_call(enum keel_call number, u64 a,
 }
 
 void keel_patch_call(struct alt_instr *alt, __le32 *original, __le32 *updated, int count);
-
-const char *keel_status_name(unsigned long status);
-const char *keel_status_meaning(unsigned long status);
-
-/* For a request whose caller cannot be told: kills the current process. */
-void keel_refused(unsigned long status);
 
 #endif

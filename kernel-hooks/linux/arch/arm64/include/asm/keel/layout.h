@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Assembly: struct keel_kernel_layout, which follows the 64 bytes of the Image's header. */
-#include <asm/keel/abi.h>
+#include <keel/abi.h>
 
 /* clang-format off */
 .Lkeel_layout:

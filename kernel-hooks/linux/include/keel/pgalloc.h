@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Takes the place of asm-generic/pgalloc.h: every table comes from the pool, already empty. */
-#ifndef __ASM_KEEL_PGALLOC_H
-#define __ASM_KEEL_PGALLOC_H
+#ifndef _KEEL_PGALLOC_H
+#define _KEEL_PGALLOC_H
 
 #include <linux/mm.h>
 

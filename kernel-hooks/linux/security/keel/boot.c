@@ -6,8 +6,8 @@
 #include <linux/stop_machine.h>
 #include <linux/umh.h>
 
-#include <asm/keel/batch.h>
-#include <asm/keel/start.h>
+#include <keel/batch.h>
+#include <keel/start.h>
 #include <asm/mmu_context.h>
 #include <asm/sections.h>
 #include <asm/setup.h>

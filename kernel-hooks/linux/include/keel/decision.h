@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* An access check that hits the monitor's cache: it reads only what the kernel cannot write. */
-#ifndef __ASM_KEEL_DECISION_H
-#define __ASM_KEEL_DECISION_H
+#ifndef _KEEL_DECISION_H
+#define _KEEL_DECISION_H
 
-#include <asm/keel/call.h>
+#include <keel/call.h>
 
 #include "avc.h"
 

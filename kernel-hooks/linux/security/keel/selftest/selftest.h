@@ -7,7 +7,7 @@
 #include <linux/list.h>
 #include <linux/mm.h>
 
-#include <asm/keel/call.h>
+#include <keel/call.h>
 
 #define UNDER_KEEL IS_ENABLED(CONFIG_KEEL)
 

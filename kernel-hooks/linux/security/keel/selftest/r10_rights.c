@@ -8,8 +8,8 @@
 
 #include <uapi/linux/android/binder.h>
 
-#include "../../../../drivers/android/binder_internal.h"
-#include <asm/keel/binder.h>
+#include "../../../drivers/android/binder_internal.h"
+#include <keel/binder.h>
 
 #include "selftest.h"
 

@@ -3,7 +3,7 @@
 #define KEEL_BINDER_INTERNAL_H
 
 #include <asm/arch_timer.h>
-#include <asm/keel/binder.h>
+#include <keel/binder.h>
 
 /* The result, or a negative errno. */
 long keel_vault_call(enum keel_vault_step step, u64 a, u64 b);

@@ -4,7 +4,7 @@
 
 #include <linux/mm.h>
 
-#include <asm/keel/call.h>
+#include <keel/call.h>
 
 #define KEEL_BLOCK_ORDER (PMD_SHIFT - PAGE_SHIFT)
 #define KEEL_BLOCK_FRAMES (1UL << KEEL_BLOCK_ORDER)

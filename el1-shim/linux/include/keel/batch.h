@@ -4,8 +4,8 @@
  * which keeps it on one CPU, and touches each slot at most once, so it cannot overflow. Interrupts
  * never use one, and no caller reads back a slot that it has queued.
  */
-#ifndef __ASM_KEEL_BATCH_H
-#define __ASM_KEEL_BATCH_H
+#ifndef _KEEL_BATCH_H
+#define _KEEL_BATCH_H
 
 #include <linux/mm.h>
 #include <linux/percpu.h>

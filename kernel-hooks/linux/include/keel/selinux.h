@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What the edits in security/selinux call. It follows SELinux's own headers. */
-#ifndef __ASM_KEEL_SELINUX_H
-#define __ASM_KEEL_SELINUX_H
+#ifndef _KEEL_SELINUX_H
+#define _KEEL_SELINUX_H
 
-#include <asm/keel/call.h>
+#include <keel/call.h>
 
 #include "avc.h"
 #include "security.h"

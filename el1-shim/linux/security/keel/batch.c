@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/gfp.h>
 
-#include <asm/keel/batch.h>
-#include <asm/keel/call.h>
+#include <keel/batch.h>
+#include <keel/call.h>
 
 static_assert(sizeof(struct keel_queued) == sizeof(struct keel_update));
 

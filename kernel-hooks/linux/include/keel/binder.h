@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The kernel's side of the vault, as the Binder driver uses it. Nothing here decides a right. */
-#ifndef __ASM_KEEL_BINDER_H
-#define __ASM_KEEL_BINDER_H
+#ifndef _KEEL_BINDER_H
+#define _KEEL_BINDER_H
 
 #include <linux/kref.h>
 #include <linux/llist.h>
 #include <linux/mutex.h>
 
-#include <asm/keel/call.h>
-#include <asm/keel/rights.h>
-#include <asm/keel/store.h>
+#include <keel/call.h>
+#include <keel/rights.h>
+#include <keel/store.h>
 
 struct vm_area_struct;
 

@@ -2,8 +2,8 @@
 #ifndef KEEL_SELINUX_INTERNAL_H
 #define KEEL_SELINUX_INTERNAL_H
 
-#include <asm/keel/decision.h>
-#include <asm/keel/selinux.h>
+#include <keel/decision.h>
+#include <keel/selinux.h>
 
 #include "../internal.h"
 

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's way into the monitor. */
+#ifndef _KEEL_CALL_H
+#define _KEEL_CALL_H
+
+#include <linux/types.h>
+
+#include <keel/abi.h>
+
+struct keel_reply {
+	unsigned long status;
+	unsigned long value;
+};
+
+/* The monitor writes these; the kernel can only read them. */
+extern const struct keel_log keel_log;
+extern struct keel_policy keel_policy; /* not const, so that it is read again after a call */
+
+#include <asm/keel/call.h>
+
+const char *keel_status_name(unsigned long status);
+const char *keel_status_meaning(unsigned long status);
+
+/* For a request whose caller cannot be told: kills the current process. */
+void keel_refused(unsigned long status);
+
+#endif
