@@ -21,6 +21,8 @@ scaled() { if [[ $SCALE == quick ]]; then echo "$1"; else echo "$2"; fi; }
 
 has_monitor() { [[ -e /proc/keel/status ]]; }
 
+is_armv7() { [[ $(uname -m) == armv7l ]]; }
+
 # total KEY [FILE...]: the sum of the values on the lines that start with KEY.
 total() { awk -v key="$1" '$1 == key { sum += $2 } END { print sum + 0 }' "${@:2}"; }
 

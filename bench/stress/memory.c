@@ -3,6 +3,7 @@
 #include "memory.h"
 
 #include <err.h>
+#include <inttypes.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,12 +40,17 @@ pid_t start_command(char **argv)
 	return child;
 }
 
+int shell_status(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
 int await_status(pid_t child)
 {
 	int status = 0;
 
 	require(child > 0 && waitpid(child, &status, 0) == child, "waitpid");
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	return shell_status(status);
 }
 
 size_t read_size(const char *path, const char *key)
@@ -94,7 +100,7 @@ void check_pattern(const char *memory, size_t size, uint64_t seed)
 		uint64_t found = *(const volatile uint64_t *)(memory + offset);
 
 		if (found != mark(offset, seed))
-			errx(1, "%p holds %#lx, not %#lx", memory + offset, found,
+			errx(1, "%p holds %#" PRIx64 ", not %#" PRIx64, memory + offset, found,
 			     mark(offset, seed));
 	}
 }

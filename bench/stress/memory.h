@@ -22,7 +22,8 @@ void set_oom_score(const char *adjustment);
 
 pid_t start_command(char **argv);
 
-/* The status as a shell gives it. */
+/* These give a wait status as a shell does. */
+int shell_status(int status);
 int await_status(pid_t child);
 
 /* The value that follows `key` in a file such as /proc/meminfo, in bytes. */

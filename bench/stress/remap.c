@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* remap MOVES: moves ranges so aligned that the kernel relinks their tables, at each level. */
+/* remap MOVES: moves ranges so aligned that the kernel can relink their tables, at each level. */
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <sys/mman.h>
@@ -7,6 +7,8 @@
 #include "memory.h"
 
 #define FILLED (2 * BLOCK_SIZE)
+
+static unsigned long moved;
 
 static void move_about(size_t size, size_t alignment, int advice, unsigned long moves)
 {
@@ -19,6 +21,7 @@ static void move_about(size_t size, size_t alignment, int advice, unsigned long 
 		memory = mremap(memory, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, target);
 		require(memory == target, "mremap");
 		check_pattern(memory, FILLED, size);
+		moved += FILLED / PAGE_SIZE;
 	}
 	require(munmap(memory, size) == 0, "munmap");
 }
@@ -29,7 +32,8 @@ int main(int argc, char **argv)
 
 	move_about(FILLED, BLOCK_SIZE, MADV_NOHUGEPAGE, moves);
 	move_about(FILLED, BLOCK_SIZE, MADV_HUGEPAGE, moves);
-	move_about(GIB, GIB, MADV_NOHUGEPAGE, moves);
-	printf("pages %lu\n", 3 * moves * FILLED / PAGE_SIZE);
+	if (sizeof(void *) > 4)
+		move_about(GIB, GIB, MADV_NOHUGEPAGE, moves);
+	printf("pages %lu\n", moved);
 	return 0;
 }

@@ -20,23 +20,17 @@
 static bool changes_something(const struct __ptrace_syscall_info *call)
 {
 	static const unsigned long harmless[] = {
-		SYS_read,
-		SYS_close,
-		SYS_newfstatat,
-		SYS_readlinkat,
-		SYS_getdents64,
-		SYS_getxattr,
-		SYS_fcntl,
-		SYS_brk,
-		SYS_mmap,
-		SYS_mprotect,
-		SYS_getrandom,
-		SYS_prlimit64,
-		SYS_rseq,
-		SYS_umask,
-		SYS_set_tid_address,
-		SYS_exit_group,
-		SYS_set_robust_list,
+		SYS_read,	SYS_close,	     SYS_readlinkat,
+		SYS_getdents64, SYS_getxattr,	     SYS_brk,
+		SYS_mprotect,	SYS_getrandom,	     SYS_prlimit64,
+		SYS_rseq,	SYS_umask,	     SYS_set_tid_address,
+		SYS_exit_group, SYS_set_robust_list,
+#ifdef __arm__
+		SYS_statx,	SYS_fcntl64,	     SYS_mmap2,
+		SYS_readlink,	SYS_ugetrlimit,	     __ARM_NR_set_tls,
+#else
+		SYS_newfstatat, SYS_fcntl,	     SYS_mmap,
+#endif
 	};
 
 	for (size_t i = 0; i < sizeof(harmless) / sizeof(*harmless); i++)

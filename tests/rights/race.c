@@ -4,6 +4,7 @@
  * kills them and has the manager grant and revoke. No call may carry a right that the manager has
  * taken back, and nothing may be left at the end.
  */
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -154,8 +155,9 @@ int main(int argc, char **argv)
 		kill_worker(i);
 	for (int i = 0; i < 3000 && rig_cells_used(service->pid); i++)
 		usleep(10000);
-	printf("{\"calls\": %lu, \"calls_with_rights\": %lu, \"delegations\": %lu, "
-	       "\"revocations\": %lu, \"stale_rights\": %lu, \"cells_left\": %ld}\n",
+	printf("{\"calls\": %" PRIu64 ", \"calls_with_rights\": %" PRIu64
+	       ", \"delegations\": %" PRIu64 ", \"revocations\": %" PRIu64
+	       ", \"stale_rights\": %" PRIu64 ", \"cells_left\": %ld}\n",
 	       shared->calls, shared->calls_with_rights, shared->delegations, shared->revocations,
 	       shared->stale_rights, rig_cells_used(service->pid));
 	return EXIT_SUCCESS;

@@ -429,7 +429,7 @@ static long map_store(struct actor *self)
 	if (store == MAP_FAILED)
 		return -errno;
 	EXPECT(mprotect(store, KEEL_STORE_UNIT, PROT_READ | PROT_WRITE), -1);
-	EXPECT(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (off_t)store), -1);
+	EXPECT(pwrite(open("/proc/self/mem", O_RDWR), "x", 1, (off_t)(uintptr_t)store), -1);
 	EXPECT(mmap(NULL, 2UL * KEEL_STORE_UNIT, PROT_READ, MAP_SHARED, device, KEEL_STORE_OFFSET),
 	       MAP_FAILED);
 	return munmap(store, KEEL_STORE_UNIT);

@@ -66,7 +66,7 @@ static void touch(int file, const struct trial *request)
 	}
 
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel names the address */
-	volatile uint64_t *word = (uint64_t *)strtoull(request->detail, &rest, 16);
+	volatile uint64_t *word = (uint64_t *)strtoul(request->detail, &rest, 16);
 
 	if (strcmp(request->outcome, "store") == 0)
 		*word = strtoull(rest, NULL, 16);

@@ -35,7 +35,11 @@ static inline uint64_t system_counter(void)
 {
 	uint64_t now = 0;
 
+#ifdef __arm__
+	__asm__ volatile("isb; mrrc p15, 1, %Q0, %R0, c14" : "=r"(now));
+#else
 	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(now));
+#endif
 	return now;
 }
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,7 @@ static bool read_open_file(struct source *source, int file, size_t limit)
 
 	if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
 		return refuse(source, 0, "this is not a regular file");
-	source->size = (size_t)status.st_size;
+	source->size = (uint64_t)status.st_size > limit ? SIZE_MAX : (size_t)status.st_size;
 	if (!fits(source, limit))
 		return false;
 	source->text = allocate_raw(source->size + 1);

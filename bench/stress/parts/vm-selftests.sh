@@ -36,7 +36,7 @@ selftest mlock-random-test
 user=nobody selftest on-fault-limit # root has no such limit
 selftest mrelease_test
 selftest mremap_test -t 1
-selftest virtual_address_range
+is_armv7 || selftest virtual_address_range
 # Its other context gives the daemon three seconds, which makes it a test of the host's speed.
 # With swap, two cases pass or fail by chance. Without it they always fail.
 selftest khugepaged madvise:anon

@@ -9,5 +9,6 @@ exercise() { for _ in $(seq "$(scaled 1 10)"); do head -n 3 $exerciser || return
 
 tallies=$(on_every_cpu exercise)
 expect pages "$(total pages <<<"$tallies")" -gt 0
-expect blocks "$(total blocks <<<"$tallies")" -gt 0
+# On ARMv7, vmalloc maps no blocks.
+is_armv7 || expect blocks "$(total blocks <<<"$tallies")" -gt 0
 expect mismatches "$(total mismatches <<<"$tallies")" -eq 0

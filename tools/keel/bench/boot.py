@@ -28,9 +28,10 @@ from keel.programs import Program, build_layer
 
 # Linked where no other program is, since a breakpoint knows no address spaces.
 _MARKER = Program(
-    "/bench/marker", (SOURCES / "marker.c",), ("-static", "-Wl,-Ttext-segment=0x7650000000")
+    "/bench/marker", (SOURCES / "marker.c",), ("-static", "-Wl,-Ttext-segment=0x36500000")
 )
 _ELF_ENTRY_OFFSET = 24
+_THUMB = 1
 
 
 @contextmanager
@@ -90,7 +91,7 @@ def measure(options: BootOptions, *, whole_guest: bool) -> Measurement:
     """The marker is the whole guest's command, or else init and the only file there is."""
     layer = build_layer(options.architecture, "bench-marker", [_MARKER])
     marker = layer.with_name("marker")
-    (entry,) = struct.unpack_from("<Q", marker.read_bytes(), _ELF_ENTRY_OFFSET)
+    entry = struct.unpack_from("<I", marker.read_bytes(), _ELF_ENTRY_OFFSET)[0] & ~_THUMB
     policy = options.policy if whole_guest else None
     options = replace(options, gdb=True, layers=(*options.layers, layer), policy=policy)
 

@@ -4,7 +4,7 @@
 import platform
 from pathlib import Path
 
-from keel import cache, toolchain, process
+from keel import cache, process, toolchain
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 

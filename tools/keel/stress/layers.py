@@ -18,8 +18,9 @@ _PROGRAMS = ("ballast", "hog", "huge", "remap", "swap")
 _VM_SELFTESTS = (
     *("khugepaged", "ksm_tests", "madv_populate", "map_fixed_noreplace", "map_populate"),
     *("mlock-random-test", "mlock2-tests", "mrelease_test", "mremap_dontunmap", "mremap_test"),
-    *("on-fault-limit", "userfaultfd", "virtual_address_range"),
+    *("on-fault-limit", "userfaultfd"),
 )
+_NEED_64_BITS = ("virtual_address_range",)
 _NEED_VM_UTIL = ("khugepaged", "madv_populate", "userfaultfd")
 _PRELUDE = SOURCES / "selftests.h"
 
@@ -57,7 +58,7 @@ def _vm_selftests(arch: Architecture) -> Path:
 
     def make(build: cache.Build) -> None:
         archive = Archive()
-        for name in _VM_SELFTESTS:
+        for name in (*_VM_SELFTESTS, *(_NEED_64_BITS if arch.bits == 64 else ())):
             binary = build.scratch / name
             sources = [tests / f"{name}.c", *([tests / "vm_util.c"] * (name in _NEED_VM_UTIL))]
             search = [f"-I{linux}", f"-I{prefix}/include", f"-L{prefix}/{arch.libraries}"]
