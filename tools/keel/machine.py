@@ -95,7 +95,9 @@ def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
     """The image to boot, and the kernel's symbols if Keel built it."""
     image, vmlinux = options.kernel, None
     if image is None:
-        kernel = build_kernel(Variant(keel=options.mode != "off", testing=options.test_kernel))
+        kernel = build_kernel(
+            Variant(options.mode != "off", options.test_kernel, board.architecture)
+        )
         image, vmlinux = kernel.image, kernel.vmlinux
     if options.mode != "off":
         image = bootimage.build(

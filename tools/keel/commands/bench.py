@@ -82,9 +82,7 @@ def _chosen_rows(suite: Suite, wanted: Sequence[str] | None) -> list[Row]:
 def _versions(arch: Architecture, modes: Sequence[str], testing: bool) -> dict[str, object]:
     builds = {}
     for mode in modes:
-        kernel = cache.manifest(
-            build_kernel(Variant(keel=mode != STOCK, testing=testing)).directory
-        )
+        kernel = cache.manifest(build_kernel(Variant(mode != STOCK, testing, arch)).directory)
         builds[mode] = {"packages": kernel["packages"], "kernel_sha256": kernel["image_sha256"]}
         if mode != STOCK:
             built = cache.manifest(monitor.build(mode, testing=testing))

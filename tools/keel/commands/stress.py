@@ -68,6 +68,7 @@ def _stress(arguments: argparse.Namespace) -> int:
         report = {
             "version": FORMAT_VERSION,
             "ok": "fail" not in results,
+            "board": options.board,
             "mode": options.mode,
             "cpus": options.cpus,
             "scale": scale,

@@ -39,7 +39,7 @@ Record = TypeVar("Record", Attempt, Refusal)
 
 def attempts_layer(arch: Architecture) -> Path:
     """The programs that make attempts, and the files that they use."""
-    module = build_kernel(Variant(keel=False, testing=True)).test_module
+    module = build_kernel(Variant(keel=False, testing=True, architecture=arch)).test_module
 
     def make(build: cache.Build) -> None:
         archive = Archive()

@@ -100,7 +100,7 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
     inputs: list[cache.Input] = [
         *(str(_STOCK_FORMAT_VERSION), scale, repr(machine), repr(load_board(options.board))),
         process.output([arch.qemu, "--version"]),
-        build_kernel(Variant(keel=False, testing=options.test_kernel)).image,
+        build_kernel(Variant(keel=False, testing=options.test_kernel, architecture=arch)).image,
         *(
             layer.parent.name
             for layer in (*rootfs.base_layers(arch), *layers.for_parts(arch, [name]))
@@ -109,7 +109,9 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
     ]
     if options.firmware == "chain":
         inputs.append(build_firmware(load_board(options.board)).image)
-    entry = cache.entry(f"stock-{name}", inputs, make, title=f"running {name} on the stock kernel")
+    entry = cache.entry(
+        f"stock-{name}-{arch}", inputs, make, title=f"running {name} on the stock kernel"
+    )
     return dict(json.loads((entry / "cases.json").read_text())["cases"])
 
 
