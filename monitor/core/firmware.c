@@ -8,6 +8,7 @@
 /* A call that passes an address has a number for each width, and only our own is relayed. */
 #define NATIVE(function) ((function) | (sizeof(uintptr_t) == 8 ? 0x40000000U : 0))
 
+#define NO_FUNCTION 0U
 #define SMCCC_VERSION 0x80000000U
 #define SMCCC_ARCH_FEATURES 0x80000001U
 #define PSCI_CPU_SUSPEND NATIVE(0x84000001U)
@@ -59,6 +60,20 @@ static bool is_allowed(uintptr_t function)
 	return false;
 }
 
+/* Firmware with PSCI 0.1 may mean anything by a standard number, so only its own are relayed. */
+static uintptr_t standard_number(uintptr_t function)
+{
+	const struct psci_0_1 *own = &monitor.psci_0_1;
+
+	if (!own->in_use || function == NO_FUNCTION)
+		return function;
+	if (function == own->cpu_on)
+		return PSCI_CPU_ON;
+	if (function == own->cpu_suspend)
+		return PSCI_CPU_SUSPEND;
+	return function == own->cpu_off ? PSCI_CPU_OFF : NO_FUNCTION;
+}
+
 static struct cpu *cpu_with_id(uint64_t hardware_id)
 {
 	for (uint32_t i = 0; i < monitor.cpu_count; i++) {
@@ -87,21 +102,21 @@ static bool redirect(struct cpu *cpu, struct cpu *target, uintptr_t entry[2])
 }
 
 /* Returns 0 if the call, as it now stands, goes on to firmware, or else the error to answer. */
-static uintptr_t prepare(struct cpu *cpu, uintptr_t *arguments)
+static uintptr_t prepare(struct cpu *cpu, uintptr_t function, uintptr_t *arguments)
 {
 	struct cpu *target = NULL;
 
 	/* Linux asks these to learn what there is, and "nothing" is an answer, not a refusal. */
-	if (arguments[0] == HYPERVISOR_UID)
+	if (function == HYPERVISOR_UID)
 		return NOT_SUPPORTED;
-	if (arguments[0] == PSCI_FEATURES || arguments[0] == SMCCC_ARCH_FEATURES)
+	if (function == PSCI_FEATURES || function == SMCCC_ARCH_FEATURES)
 		return is_allowed(arguments[1]) ? 0 : NOT_SUPPORTED;
 
-	if (!is_allowed(arguments[0])) {
+	if (!is_allowed(function)) {
 		refuse(cpu, KEEL_UNKNOWN_FIRMWARE_CALL, arguments[0], 0, arguments[1]);
 		return NOT_SUPPORTED;
 	}
-	switch (arguments[0]) {
+	switch (function) {
 	case PSCI_CPU_ON:
 		target = cpu_with_id(arguments[1]);
 		if (!target) {
@@ -126,8 +141,8 @@ static uintptr_t prepare(struct cpu *cpu, uintptr_t *arguments)
 
 void firmware_call(struct cpu *cpu, uintptr_t arguments[FIRMWARE_ARGUMENTS])
 {
-	uintptr_t function = arguments[0];
-	uintptr_t error = prepare(cpu, arguments);
+	uintptr_t function = standard_number(arguments[0]);
+	uintptr_t error = prepare(cpu, function, arguments);
 
 	cpu->counters[KEEL_COUNTER_FIRMWARE]++;
 	if (error) {

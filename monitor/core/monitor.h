@@ -40,6 +40,14 @@ struct kernel {
 	uint32_t normal_indices; /* a bit for each attribute index that means cached memory */
 };
 
+/* Before version 0.2, each firmware chose the numbers of these calls. 0 if it lacks one. */
+struct psci_0_1 {
+	bool in_use;
+	uint32_t cpu_suspend;
+	uint32_t cpu_off;
+	uint32_t cpu_on;
+};
+
 struct monitor {
 	uint32_t *frames; /* one word for each frame from the first of RAM to the last */
 	uint64_t first_frame;
@@ -53,6 +61,7 @@ struct monitor {
 	uint32_t cpu_count;
 	uint32_t disabled_checks;
 	struct ranges denied;
+	struct psci_0_1 psci_0_1;
 };
 
 extern struct monitor monitor;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "macros.h"
 
-/* x0: the CPU's index. Spoils what a power-down would lose, and starts the CPU as firmware does. */
+/* Spoils what a power-down would lose, and starts the CPU as firmware does. */
 	.text
 function testing_power_down
 	mov	x2, #0xb000

@@ -29,6 +29,25 @@ TEST(cpus_start_and_resume_in_the_monitor)
 	expect_redirected(3, 1, 79);
 }
 
+TEST(psci_0_1_has_its_own_numbers_and_no_other_call)
+{
+	const uintptr_t others[] = {0, CPU_ON, CPU_SUSPEND, PSCI_SYSTEM_OFF, SMCCC_VERSION};
+
+	boot();
+	monitor.psci_0_1 = (struct psci_0_1){.in_use = true, .cpu_off = 0x5f, .cpu_on = 0x60};
+	OK(call_firmware(0x60, HOST_HARDWARE_ID(2), ENTRY, 77));
+	EXPECT_EQ(host.firmware_arguments[0], 0x60);
+	expect_redirected(2, 2, 77);
+	REFUSED(KEEL_BAD_ENTRY_POINT, call_firmware(0x60, HOST_HARDWARE_ID(2), TEXT, 0));
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		REFUSED(KEEL_UNKNOWN_FIRMWARE_CALL,
+			call_firmware(others[i], HOST_HARDWARE_ID(1), ENTRY, 0));
+	monitor.psci_0_1.cpu_suspend = 0x5e;
+	OK(call_firmware(0x5e, 0, ENTRY, 78));
+	expect_redirected(0, 2, 78);
+	OK(call_firmware(0x5f, 0, 0, 0));
+}
+
 TEST(cpus_start_only_in_kernel_text)
 {
 	const uintptr_t entries[] = {TEXT, LINEAR(TEXT), TEXT_ADDRESS - 4, IN_IMAGE(RODATA), OWN};

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keel import authority, cache, image, monitor
-from keel.board import Board
+from keel.board import MAX_DENIED, Board
 from keel.errors import KeelError
 
 MANIFEST_VERSION = 1
@@ -20,8 +20,6 @@ CHECKS = {
     "rights": 1 << 5,
 }
 
-_CONSOLES = {"pl011": 1}
-_DENIED_MAX = 16
 _TREE_SIZE = 256 << 10
 _KERNEL_ALIGNMENT = 2 << 20
 _MONITOR_ALIGNMENT = 64 << 10  # above that of anything in it, such as stage 2's root
@@ -44,20 +42,24 @@ def pack(
 ) -> bytes:
     kernel_text_offset, kernel_size = image.read_header(kernel_name, kernel)
     layout = image.read_layout(kernel_name, kernel)
-    if len(board.denied) > _DENIED_MAX:
+    if len(board.denied) > MAX_DENIED:
         raise KeelError(
-            f"{board.name} denies {len(board.denied)} ranges, and the limit is {_DENIED_MAX}",
+            f"{board.name} denies {len(board.denied)} ranges, and the limit is {MAX_DENIED}",
             "merge ranges that are next to each other",
         )
 
     manifest_offset, monitor_size = struct.unpack_from("<II", monitor_binary, image.HEADER.size)
     kernel_offset = _align_up(monitor_size, _MONITOR_ALIGNMENT)
+    if board.samsung:
+        # S-Boot reads no header, so the kernel is placed to suit where it puts the image.
+        slack = kernel_text_offset - board.samsung.text_offset - kernel_offset
+        kernel_offset += slack % _KERNEL_ALIGNMENT
     tree_offset = kernel_offset + _align_up(kernel_size, image.PAGE_SIZE)
     manifest = b"".join(
         [
             struct.pack("<8sII", b"KEELMFNT", MANIFEST_VERSION, MODES[mode]),
-            struct.pack("<I", sum({CHECKS[name] for name in disabled_checks})),
-            struct.pack("<IQ", _CONSOLES[board.console.kind], board.console.base),
+            struct.pack("<I4x", sum({CHECKS[name] for name in disabled_checks})),
+            board.console.uart.pack(board.console.base),
             struct.pack("<4Q", kernel_offset, kernel_text_offset, tree_offset, _TREE_SIZE),
             layout.pack(),
             hashlib.sha256(kernel).digest(),

@@ -27,6 +27,8 @@ class Flash:
 
 def build_firmware(board: Board) -> Flash:
     settings = board.firmware
+    if settings is None:
+        raise KeelError(f"QEMU has no firmware for {board.name}", "give --firmware none")
     compiler = board.architecture.monitor_cross_compile
     parts = tf_a, u_boot = debian.unpacked("tf-a"), debian.unpacked("u-boot")
     payloads = {"BL33": u_boot / "root/usr/lib/u-boot" / settings.u_boot / "u-boot.bin"}

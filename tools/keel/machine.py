@@ -39,7 +39,7 @@ class Machine:
 def check_options(options: BootOptions) -> Board:
     """Refuses what cannot boot, before anything is built."""
     board = load_board(options.board)
-    if options.firmware == "chain" and options.cpus > board.firmware.max_cpus:
+    if options.firmware == "chain" and board.firmware and options.cpus > board.firmware.max_cpus:
         raise KeelError(
             f"{board.name}'s firmware runs at most {board.firmware.max_cpus} CPUs",
             "give fewer --cpus, or --firmware none",
@@ -134,6 +134,7 @@ class _Boot:
         self.board = board
         self.folder = folder
         self.chain = options.firmware == "chain"
+        assert board.qemu
         ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under else 0)
         self.layout = Layout(Region("RAM", board.ram_base, ram_size))
         self.tree: list[str] = []
@@ -152,6 +153,7 @@ class _Boot:
             self._add_firmware()
 
     def _add_firmware(self) -> None:
+        assert self.board.firmware
         flash = build_firmware(self.board)
         self.hardware += ["-bios", str(flash.image)]
         # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,

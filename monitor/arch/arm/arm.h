@@ -33,6 +33,12 @@ struct mmu_controls {
 /* What the monitor's own MMU starts with. A starting CPU reads it with its caches off. */
 extern struct mmu_controls own_controls;
 
+/* Each CPU's affinity, by index. Written before the MMU is on, for a starting CPU to read. */
+extern struct cpu_ids {
+	uint64_t count;
+	uint64_t at[CPUS_MAX];
+} cpu_ids;
+
 struct cpu_state {
 	struct cpu core;
 	uint64_t sctlr; /* a few of its bits are the kernel's to set, CPU by CPU */

@@ -109,11 +109,11 @@ static void describe_kernel(void)
 
 static void describe_cpus(void)
 {
-	monitor.cpu_count = machine.cpu_count;
-	for (uint32_t i = 0; i < machine.cpu_count; i++) {
+	monitor.cpu_count = (uint32_t)cpu_ids.count;
+	for (uint32_t i = 0; i < monitor.cpu_count; i++) {
 		monitor.cpus[i] = &cpu_blocks[i].state.core;
 		monitor.cpus[i]->index = i;
-		monitor.cpus[i]->hardware_id = machine.cpu_ids[i];
+		monitor.cpus[i]->hardware_id = cpu_ids.at[i];
 	}
 }
 

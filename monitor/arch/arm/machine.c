@@ -8,6 +8,8 @@
 
 #define ADDRESS_LIMIT BIT(40) /* what stage 2 covers */
 
+struct cpu_ids cpu_ids;
+
 void ranges_add(struct ranges *ranges, struct range range)
 {
 	if (range.start >= range.end)
@@ -100,7 +102,7 @@ static void read_initrd(struct machine *machine, const void *tree, int chosen)
 	}
 }
 
-static void read_cpus(struct machine *machine, const void *tree, int parent)
+static void read_cpus(const void *tree, int parent)
 {
 	int node = 0;
 
@@ -113,15 +115,36 @@ static void read_cpus(struct machine *machine, const void *tree, int parent)
 
 		uint64_t id = read_cells(cells, length / 4);
 
-		if (id == machine->cpu_ids[0])
+		if (id == cpu_ids.at[0])
 			continue;
 		/* A spin table would release the CPU straight into the kernel. */
 		if (!says(tree, node, "enable-method", "psci"))
 			arch_stop("R6 needs every CPU to start by PSCI, and this one does not", id);
-		if (machine->cpu_count == CPUS_MAX)
+		if (cpu_ids.count == CPUS_MAX)
 			arch_stop("the machine has more CPUs than Keel covers", CPUS_MAX);
-		machine->cpu_ids[machine->cpu_count++] = id;
+		cpu_ids.at[cpu_ids.count++] = id;
 	}
+}
+
+static uint32_t read_function(const void *tree, int node, const char *name)
+{
+	int length = 0;
+	const fdt32_t *cell = fdt_getprop(tree, node, name, &length);
+
+	return cell && length == sizeof(*cell) ? fdt32_ld(cell) : 0;
+}
+
+static void read_psci(const void *tree, int node)
+{
+	firmware_by_hvc = says(tree, node, "method", "hvc");
+	/* The newest version comes first. */
+	if (says(tree, node, "compatible", "arm,psci"))
+		monitor.psci_0_1 = (struct psci_0_1){
+			.in_use = true,
+			.cpu_suspend = read_function(tree, node, "cpu_suspend"),
+			.cpu_off = read_function(tree, node, "cpu_off"),
+			.cpu_on = read_function(tree, node, "cpu_on"),
+		};
 }
 
 static bool is_named(const void *tree, int node, const char *wanted)
@@ -136,7 +159,7 @@ void machine_read(struct machine *machine, const void *tree)
 	int node = 0;
 
 	checked(fdt_check_header(tree));
-	machine->cpu_ids[machine->cpu_count++] = own_hardware_id();
+	cpu_ids.at[cpu_ids.count++] = own_hardware_id();
 	ranges_add(&machine->occupied, outwards(address_of(tree), fdt_totalsize(tree)));
 	for (int i = 0; i < fdt_num_mem_rsv(tree); i++) {
 		uint64_t start = 0;
@@ -151,9 +174,9 @@ void machine_read(struct machine *machine, const void *tree)
 		else if (is_named(tree, node, "chosen"))
 			read_initrd(machine, tree, node);
 		else if (is_named(tree, node, "cpus"))
-			read_cpus(machine, tree, node);
+			read_cpus(tree, node);
 		else if (is_named(tree, node, "psci"))
-			firmware_by_hvc = says(tree, node, "method", "hvc");
+			read_psci(tree, node);
 		else if (!says(tree, node, "device_type", "memory"))
 			continue;
 		else if (is_enabled(tree, node))

@@ -7,15 +7,13 @@
 struct machine {
 	struct memory_map map;
 	struct ranges occupied; /* RAM that the boot loader or firmware has put something in */
-	uint64_t cpu_ids[CPUS_MAX];
-	uint32_t cpu_count;
 	bool has_reservations;
 };
 
 /* Stops the boot if there is no room, and ignores an empty range. */
 void ranges_add(struct ranges *ranges, struct range range);
 
-/* Also adds the secure world's memory to monitor.denied, and learns the firmware's conduit. */
+/* Also fills cpu_ids, adds the secure world's memory to monitor.denied, and learns of PSCI. */
 void machine_read(struct machine *machine, const void *tree);
 
 /* Copies the tree for Linux, with what it must leave alone reserved. */

@@ -5,15 +5,11 @@
 
 #include "base.h"
 #include "selinux.h"
+#include "uart.h"
 
 #define MANIFEST_MAGIC UINT64_C(0x544e464d4c45454b) /* "KEELMFNT" */
 #define MANIFEST_VERSION 1
 #define MANIFEST_DENIED_MAX 16
-
-enum console_kind {
-	CONSOLE_NONE,
-	CONSOLE_PL011,
-};
 
 /* Offsets count from the start of the boot image. */
 struct manifest {
@@ -21,8 +17,8 @@ struct manifest {
 	uint32_t version;
 	uint32_t mode;
 	uint32_t disabled_checks;
-	uint32_t console_kind;
-	uint64_t console_base;
+	uint32_t unused;
+	struct uart console;
 	uint64_t kernel_offset; /* everything before the kernel is the monitor's */
 	uint64_t kernel_text_offset;
 	uint64_t tree_offset; /* room for the edited device tree, and the end of the image */

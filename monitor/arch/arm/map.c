@@ -74,7 +74,7 @@ void map_monitor(const struct memory_map *memory)
 	uint64_t device = mode_page_bits | mode_no_exec | device_index << DESC_INDEX_SHIFT;
 	struct range text = {address_of(monitor_start), address_of(monitor_text_end)};
 	struct range rodata = {text.end, address_of(monitor_data_start)};
-	phys_t console = align_down(manifest.console_base, PAGE_SIZE);
+	phys_t console = align_down(manifest.console.base, PAGE_SIZE);
 	struct identity_map map = {new_table(), 0};
 
 	/* Even a speculative read of the secure world's memory can raise an error. */
@@ -85,7 +85,6 @@ void map_monitor(const struct memory_map *memory)
 	map_range(map, rodata, cached | DESC_READ_ONLY | mode_no_exec, NULL, NULL);
 	for (size_t i = 0; i < memory->ram.count; i++)
 		map_range(map, memory->ram.at[i], cached | mode_no_exec, &holes, &monitor.denied);
-	if (manifest.console_kind != CONSOLE_NONE)
-		map_range(map, (struct range){console, console + PAGE_SIZE}, device, NULL, NULL);
+	map_range(map, (struct range){console, console + PAGE_SIZE}, device, NULL, NULL);
 	mode_set_controls(MAIR_CACHED << 8 * cached_index, address_of(map.root));
 }

@@ -25,10 +25,19 @@ first_cpu:
 	mov	x0, x19
 	b	boot_first_cpu
 
-/* x0: this CPU's index, which the PSCI relay gave to the firmware */
+/* PSCI 0.1 hands a CPU no argument, so it finds its index by its affinity. */
 function cpu_entry_point
-	mov	w19, w0
-	mov	w0, w0
+	mrs	x1, mpidr_el1
+	and	x1, x1, #0xffffffffff
+	and	x1, x1, #~0xff000000
+	address_of x2, cpu_ids
+	ldr	x19, [x2]
+1:	cbz	x19, 1b			// a CPU that the device tree does not list
+	ldr	x3, [x2, x19, lsl #3]
+	sub	x19, x19, #1
+	cmp	x1, x3
+	b.ne	1b
+	mov	x0, x19
 	bl	reset_cpu
 	bl	mode_enable_mmu		// before any use of the stack, which other CPUs may cache
 	mov	w0, w19
