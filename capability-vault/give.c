@@ -231,7 +231,7 @@ NOINLINE struct reply grant_give(const struct cpu *cpu, struct keel_cell *store,
 	uint64_t id = find_equal(&plan, store, request, first);
 
 	if (id)
-		return reply_ok((uintptr_t)id);
+		return reply_ok(id);
 	if (is_crowded(&plan, store, request, first))
 		return refusal(KEEL_TOO_MANY_GRANTS);
 	status = cells_check(store, plan.payer,
@@ -243,5 +243,5 @@ NOINLINE struct reply grant_give(const struct cpu *cpu, struct keel_cell *store,
 		store->header.manager = LOAD(&cpu->space->party);
 	id = commit(&plan, store, request, hold);
 	record(&plan, cpu, request->flags, id);
-	return reply_ok((uintptr_t)id);
+	return reply_ok(id);
 }

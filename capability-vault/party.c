@@ -21,7 +21,7 @@ struct reply party_join(struct cpu *cpu)
 	if (__atomic_compare_exchange_n(&space->party, &present, fresh, false, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
 		present = fresh;
-	return reply_ok((uintptr_t)present);
+	return reply_ok(present);
 }
 
 /* A domain changes before its party ends, so a party that outlasts this has the domain read here.

@@ -15,13 +15,15 @@ void arch_zero_frame(phys_t frame);
 /* These order earlier table writes first, and return once every CPU has finished. */
 void arch_flush_tlb(void);
 void arch_flush_asid(uint32_t asid);
+/* On this CPU alone. Only an architecture whose spaces share ASIDs needs it. */
+void arch_flush_asid_here(uint32_t asid);
 
 /* From here on this CPU no longer walks its previous user root. */
 void arch_load_root(struct cpu *cpu, phys_t root, uint32_t asid);
 
 /* Fixes the MMU's controls as they are now, and fills in what they tell of the kernel. */
 void arch_seal_registers(struct cpu *cpu);
-struct reply arch_write_register(struct cpu *cpu, uintptr_t which, uint64_t value);
+struct reply arch_write_register(struct cpu *cpu, uint64_t which, uint64_t value);
 
 /* Stops the machine if the kernel's text holds an instruction that this mode cannot allow. */
 void arch_admit_text(void);

@@ -10,6 +10,7 @@
 #include <keel/abi.h>
 
 #include "atomic.h"
+#include "geometry.h"
 
 typedef uint64_t phys_t; /* 64 bits on every architecture: LPAE outgrows a pointer */
 
@@ -80,13 +81,13 @@ static inline const struct range *ranges_find(const struct ranges *ranges, struc
 	return NULL;
 }
 
-/* What a call returns, in two registers. */
+/* What a call returns. */
 struct reply {
 	uintptr_t status;
-	uintptr_t value;
+	uint64_t value;
 };
 
-static inline struct reply reply_ok(uintptr_t value)
+static inline struct reply reply_ok(uint64_t value)
 {
 	return (struct reply){KEEL_OK, value};
 }

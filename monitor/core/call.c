@@ -15,7 +15,7 @@ static NOINLINE struct reply other_call(uintptr_t number, uint64_t a, uint64_t b
 	if (number == KEEL_CALL_READ_COUNTER)
 		return log_read_counter(cpu, a);
 	if (number == KEEL_CALL_WRITE_REGISTER && phase != PHASE_BOOT)
-		return arch_write_register(cpu, (uintptr_t)a, b);
+		return arch_write_register(cpu, a, b);
 	if (number == KEEL_CALL_SEAL_REGISTERS && phase == PHASE_BOOT)
 		return seal_registers(cpu, a, b);
 	if (number == KEEL_CALL_GROW_POOL && phase == PHASE_SEALED)

@@ -6,11 +6,9 @@
 #include "base.h"
 
 #define TABLE_SLOTS 512U
-#define ROOT_LEVEL 0U
 #define BLOCK_LEVEL 2U /* the only level at which the kernel may have blocks */
 #define PAGE_LEVEL 3U
 #define BLOCK_SIZE (TABLE_SLOTS * PAGE_SIZE)
-#define KERNEL_HALF UINT64_C(0xffff000000000000)
 
 #define DESC_VALID BIT(0)
 #define DESC_NOT_BLOCK BIT(1) /* a page at the last level, a table above it */
@@ -21,12 +19,8 @@
 #define DESC_INNER_SHAREABLE (BIT(8) | BIT(9))
 #define DESC_ACCESSED BIT(10)
 #define DESC_NOT_GLOBAL BIT(11)
-#define DESC_ADDRESS UINT64_C(0x0000fffffffff000)
-#define DESC_GUARDED BIT(50)
 #define DESC_KERNEL_NO_EXEC BIT(53)
 #define DESC_USER_NO_EXEC BIT(54)
-/* Bit 51 is among these because the seal insists that hardware dirty tracking is off. */
-#define DESC_SOFTWARE (BIT(51) | BIT(55) | BIT(56) | BIT(57) | BIT(58))
 #define DESC_TABLE_NO_EXEC (BIT(59) | BIT(60))
 
 /* What may change in a live entry with no break in between. */

@@ -7,7 +7,8 @@
 
 static inline bool link_bits_known(uint64_t descriptor)
 {
-	return !(descriptor & ~(DESC_LINK | DESC_ADDRESS | DESC_TABLE_NO_EXEC));
+	return !(descriptor &
+		 ~(DESC_LINK | DESC_ADDRESS | DESC_TABLE_NO_EXEC | DESC_LINK_SOFTWARE));
 }
 
 /* Contiguous hints are not among these, so a leaf never covers more than it says. */
@@ -38,9 +39,9 @@ static inline enum keel_status leaf_check_bits(uint64_t descriptor, uint32_t tab
 	if (!leaf_bits_known(descriptor, table & FRAME_LEVEL))
 		return KEEL_UNKNOWN_BITS;
 	if (table & FRAME_KERNEL_HALF) {
-		if (!(descriptor & DESC_KERNEL_NO_EXEC))
+		if (!(descriptor & KERNEL_LEAF_NO_EXEC))
 			return KEEL_NEW_CODE;
-		if ((descriptor & (DESC_USER | DESC_USER_NO_EXEC)) != DESC_USER_NO_EXEC)
+		if ((descriptor & (DESC_USER | KERNEL_LEAF_ALWAYS)) != KERNEL_LEAF_ALWAYS)
 			return KEEL_USER_ACCESS;
 		return KEEL_OK;
 	}

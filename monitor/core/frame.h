@@ -25,7 +25,7 @@
 #define FRAME_BUSY 0x80000000U
 #define FRAME_TYPED 0x40000000U
 #define FRAME_LINKED 0x100U /* by a parent table, or for a root by a space */
-#define FRAME_FIXED 0x200U  /* holds part of the linear map: the kernel may not edit it */
+#define FRAME_FIXED 0x200U  /* holds part of the linear map: the kernel may only add links */
 #define FRAME_STALE 0x400U  /* a free frame that a walker may still take for a table */
 #define FRAME_TYPE (FRAME_TYPED | 0xffU)
 
@@ -61,23 +61,25 @@ static inline bool frame_is_published(uint32_t state)
 /* A copy that a loop can keep in registers. */
 struct frame_table {
 	uint32_t *words;
-	uint64_t first;
-	uint64_t count;
+	size_t first;
+	size_t count;
 };
 
 static inline struct frame_table frame_table(void)
 {
 	if (!monitor.frames)
 		__builtin_unreachable();
-	return (struct frame_table){monitor.frames, monitor.first_frame, monitor.frame_count};
+	return (struct frame_table){monitor.frames, (size_t)monitor.first_frame,
+				    (size_t)monitor.frame_count};
 }
 
 /* NULL outside the span of RAM. */
 static inline uint32_t *frame_word_in(struct frame_table frames, phys_t address)
 {
-	uint64_t index = (address >> PAGE_SHIFT) - frames.first;
+	uint64_t frame = address >> PAGE_SHIFT;
+	size_t index = (size_t)frame - frames.first;
 
-	return index < frames.count ? &frames.words[index] : NULL;
+	return frame == (size_t)frame && index < frames.count ? &frames.words[index] : NULL;
 }
 
 static inline uint32_t *frame_word(phys_t address)

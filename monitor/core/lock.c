@@ -14,7 +14,7 @@ static void require(bool condition, const char *otherwise, uint64_t detail)
 
 COLD struct reply seal_registers(struct cpu *cpu, uint64_t text_address, uint64_t linear_offset)
 {
-	require(text_address >= KERNEL_HALF && text_address % PAGE_SIZE == 0,
+	require(!(~text_address & KERNEL_HALF) && text_address % PAGE_SIZE == 0,
 		"kernel text is not in the kernel's half", text_address);
 	require(linear_offset % BLOCK_SIZE == 0, "the linear map is not block aligned",
 		linear_offset);
@@ -143,7 +143,7 @@ static uint64_t adopt_leaves(const struct walk *walk, size_t count)
 	bool image = address - frames.start == kernel->image_offset &&
 		     lies_within(frames, kernel->text.start, kernel->rodata.end);
 	bool text = image && frames.end <= kernel->text.end;
-	enum keel_status status = leaf_check_bits(text ? leaf | DESC_KERNEL_NO_EXEC : leaf,
+	enum keel_status status = leaf_check_bits(text ? leaf | KERNEL_LEAF_NO_EXEC : leaf,
 						  FRAME_KERNEL_TABLE(walk->level));
 
 	require(status != KEEL_NEW_CODE, "executable memory outside the kernel's text", address);

@@ -69,5 +69,5 @@ NOINLINE struct reply log_read_counter(struct cpu *cpu, uint64_t counter)
 		return refuse(cpu, KEEL_BAD_ARGUMENT, 0, 0, counter);
 	for (uint32_t i = 0; i < monitor.cpu_count; i++)
 		sum += LOAD(&monitor.cpus[i]->counters[counter]);
-	return reply_ok((uintptr_t)sum);
+	return reply_ok(sum);
 }

@@ -6,6 +6,7 @@
 #include "arch.h"
 
 #define CPUS_MAX 16
+#define ASIDS_ARE_SHARED (ASID_MASK < UINT16_MAX)
 
 struct space;
 
@@ -17,6 +18,8 @@ struct cpu {
 	uint64_t hardware_id;
 	uintptr_t entry_point; /* where the kernel wants this CPU to start or resume */
 	uintptr_t entry_argument;
+	uint16_t asid_users[ASIDS_ARE_SHARED ? ASID_MASK + 1
+					     : 1]; /* the last space to run under each */
 };
 
 enum phase {

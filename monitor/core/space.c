@@ -15,6 +15,9 @@ void spaces_init(void)
 	empty->root = monitor.kernel.empty_root;
 	for (uint32_t i = 0; i < monitor.cpu_count; i++)
 		monitor.cpus[i]->space = empty;
+	/* The MMU's last ASID is the monitor's own. */
+	for (uint32_t asid = ASID_MASK; asid < monitor.space_count; asid += ASID_MASK + 1)
+		monitor.spaces[asid].state = SPACE_RESERVED;
 }
 
 /* Starts from the ASID that this CPU last freed or took, so the search is seldom long. */
@@ -115,7 +118,19 @@ void space_release(struct space *space)
 	__atomic_fetch_sub(&space->state, 1, __ATOMIC_RELEASE);
 }
 
-NOINLINE struct reply space_switch(struct cpu *cpu, uint64_t id)
+/* A TLB is one CPU's own, so spaces can share an ASID if each CPU empties it between them. */
+static ALWAYS_INLINE void take_turn(struct cpu *cpu, uint32_t asid)
+{
+	uint16_t *user = &cpu->asid_users[asid % COUNT_OF(cpu->asid_users)];
+
+	if (LIKELY(*user == asid))
+		return;
+	*user = (uint16_t)asid;
+	cpu->counters[KEEL_COUNTER_TLB_INVALIDATIONS]++;
+	arch_flush_asid_here(asid);
+}
+
+HOT_CALL struct reply space_switch(struct cpu *cpu, uint64_t id)
 {
 	struct space *previous = cpu->space;
 	struct space *next = hold(id);
@@ -123,6 +138,8 @@ NOINLINE struct reply space_switch(struct cpu *cpu, uint64_t id)
 	if (!next)
 		return refuse(cpu, KEEL_NO_SUCH_SPACE, 0, 0, id);
 	arch_load_root(cpu, next->root, next->asid);
+	if (ASIDS_ARE_SHARED)
+		take_turn(cpu, next->asid);
 	cpu->space = next;
 	space_release(previous);
 	return reply_ok(0);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A space is a registered user root. Its place in the array is its ASID. */
+/*
+ * A space is a registered user root. Its place in the array is its ASID, of which the MMU may
+ * take only the low bits.
+ */
 #ifndef CORE_SPACE_H
 #define CORE_SPACE_H
 
@@ -8,6 +11,7 @@
 #define SPACE_ASID 0xffffU  /* of an id; the rest is the generation */
 #define SPACES_MAX 0xffffU  /* the last ASID is the monitor's own */
 #define SPACE_USERS 0x00ffU /* of a state: the holds, one for each CPU that has it loaded */
+#define SPACE_RESERVED 0x2000U
 #define SPACE_CHANGING 0x4000U
 #define SPACE_LIVE 0x8000U
 #define SPACE_GENERATION 0x10000U

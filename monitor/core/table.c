@@ -145,7 +145,10 @@ static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t tab
 	uint64_t old = LOAD(slot);
 	enum keel_status status = KEEL_OK;
 
-	if (table & FRAME_FIXED)
+	/* With 32-bit addresses, one table holds both the linear map's blocks and vmalloc's links.
+	 */
+	if ((table & FRAME_FIXED) &&
+	    ((old & DESC_VALID) || !desc_is_link(descriptor, table & FRAME_LEVEL)))
 		return KEEL_PINNED_ENTRY;
 	if (!(old & DESC_VALID)) {
 		if (descriptor & DESC_VALID)
@@ -221,7 +224,7 @@ static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struc
 
 	if (table == FRAME_BUSY) {
 		reply = refuse(cpu, KEEL_NOT_A_TABLE, address, 0, 0);
-		return (struct reply){reply.status, (uintptr_t)done};
+		return (struct reply){reply.status, done};
 	}
 	for (; done < count; done++) {
 		phys_t slot = list ? listed_slot(address, &list[done])
@@ -237,7 +240,7 @@ static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struc
 		}
 	}
 	frame_unlock(word, table);
-	return (struct reply){reply.status, (uintptr_t)done};
+	return (struct reply){reply.status, done};
 }
 
 static NOINLINE struct reply set_any_entry(struct cpu *cpu, phys_t slot, uint64_t descriptor)
@@ -256,7 +259,7 @@ static NOINLINE struct reply set_any_entry(struct cpu *cpu, phys_t slot, uint64_
 	return status == KEEL_OK ? reply_ok(0) : refuse(cpu, status, slot, old, descriptor);
 }
 
-NOINLINE struct reply table_set_entry(struct cpu *cpu, phys_t slot, uint64_t descriptor)
+HOT_CALL struct reply table_set_entry(struct cpu *cpu, phys_t slot, uint64_t descriptor)
 {
 	struct frame_table frames = frame_table();
 	uint32_t *word = frame_word_in(frames, slot);
@@ -301,7 +304,7 @@ NOINLINE struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t lis
 			next++;
 		frame_unlock(word, USER_PAGES);
 		if (LIKELY(next == first + count))
-			return reply_ok((uintptr_t)count);
+			return reply_ok(count);
 	}
 	return finish(cpu, base, first, count, (uint64_t)(next - first), 0);
 }
@@ -327,7 +330,7 @@ NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_
 	for (uint64_t i = 0; i < count; i++)
 		update_user_page(frames, &slots[i], 0); /* clearing a user page cannot fail */
 	frame_unlock(word, USER_PAGES);
-	return reply_ok((uintptr_t)count);
+	return reply_ok(count);
 }
 
 /* Whatever a user page maps, it may map read-only. Only data is sure to allow more. */
@@ -362,7 +365,7 @@ NOINLINE struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t
 			done++;
 		frame_unlock(word, USER_PAGES);
 		if (LIKELY(done == count))
-			return reply_ok((uintptr_t)count);
+			return reply_ok(count);
 	}
 	return finish(cpu, first, NULL, count, done, bits);
 }

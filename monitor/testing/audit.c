@@ -44,7 +44,8 @@ static void visit_leaf(uint64_t leaf, uint32_t table, bool counted, bool taking)
 		}
 		if (!taking)
 			continue;
-		expect((leaf & DESC_KERNEL_NO_EXEC) || (kernel && state == FRAME_TEXT));
+		expect(kernel ? (leaf & KERNEL_LEAF_NO_EXEC) || state == FRAME_TEXT
+			      : leaf & DESC_KERNEL_NO_EXEC);
 		if (frame_protection(state) == KEEL_OK)
 			continue;
 		expect(KEEL_RULE(frame_protection(state)) != 1);

@@ -71,12 +71,18 @@ enum keel_counter {
 	KEEL_COUNTERS,
 };
 
-/* What a pool frame holds. Levels run from 0, the root, to 3. */
+#ifdef __arm__
+#define KEEL_ROOT_LEVEL 1
+#else
+#define KEEL_ROOT_LEVEL 0
+#endif
+
+/* What a pool frame holds. Levels run from the root's to 3. */
 #define KEEL_TABLE_NONE 0x00U
 #define KEEL_TABLE_USER(level) (0x10U | (level))
 #define KEEL_TABLE_KERNEL(level) (0x14U | (level))
 
-/* The ASID is the low 16 bits of a space's id, and a generation the next 16. */
+/* The ASID is the low 16 bits of a space's id, and a generation the next 16. ARMv7 uses 8. */
 #define KEEL_SPACE_EMPTY 0
 
 /* One element of the list for KEEL_CALL_SET_ENTRIES. The list is aligned to its full size. */
@@ -327,7 +333,7 @@ struct keel_kernel_layout {
 	uint32_t normal_memory_index; /* in MAIR */
 	uint32_t device_memory_index;
 	uint32_t policy;
-	uint32_t reserved;
+	uint32_t split; /* ARMv7: the first address of the kernel's half. Otherwise 0 */
 };
 
 /* Checks that a test build can leave out, so that a selftest attempt has its control. */
