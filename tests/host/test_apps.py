@@ -12,6 +12,7 @@ from apps.samples import CIL, FILES, MAC, MANIFEST, PACKAGE, SEAPP, TEXTS, App
 from keel import bootpolicy, cache, rootfs
 from keel.apps import checker, package, signer, sources
 from keel.apps.layer import EXAMPLE
+from keel.architecture import ARCHITECTURES
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 from keel.policy import build, compile_policy
@@ -340,3 +341,14 @@ def test_damaged_files_are_accepted_or_refused_and_nothing_else(app, base, devel
     assert result.returncode == 0, result.stderr
     # Each of the five files, and the package, was both accepted and refused.
     assert re.fullmatch(r"([1-9]\d* [1-9]\d*\n){6}", result.stdout)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES.values(), ids=str)
+def test_an_isolated_program_of_either_architecture_must_be_static(app, arch):
+    app.edit(MANIFEST, 'android:process=":ads"', 'android:isolatedProcess="true"')
+    link = [arch.cc, "-nostdlib", "-Wl,-e0", "-x", "assembler", "-o", app.folder / "bin/ads", "-"]
+    subprocess.run([*link, "-static"], input=b"nop\n", check=True)
+    checker.run("app", app.folder)
+    subprocess.run([*link, "-pie"], input=b"nop\n", check=True)
+    with pytest.raises(checker.RefusedError, match="-static"):
+        checker.run("app", app.folder)

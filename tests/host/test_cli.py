@@ -38,6 +38,9 @@ def test_every_command_has_help(keel, name):
         ("run --add absent:/x", 125, "'absent' does not exist"),
         ("run --kernel absent", 125, "absent is not a file"),
         ("run --kernel /bin/sh", 125, "not an arm64 Image"),
+        ("run --board qemu-virt-armv7 --kernel /bin/sh", 125, "not an ARMv7 Image"),
+        ("run --board qemu-virt-armv7 --mode el1 --under xen", 125, "only on arm64"),
+        pytest.param(f"run --board qemu-virt-armv7 --append {'x' * 990}", 125, "short", id="long"),
     ],
 )
 def test_a_mistake_gets_cause_and_remedy_before_any_build(

@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from keel.architecture import ARMV7
 from keel.board import Region, load_board
 from keel.errors import KeelError
 from keel.firmware import pack_flash
@@ -55,8 +56,8 @@ def test_placed_parts_are_aligned_in_ram_and_apart():
         assert not any(a.overlaps(b) for a, b in itertools.combinations(parts, 2))
 
 
-def header(text_offset, size, flags=0b1010):
-    return struct.pack("<8xQQQ24x4s4x", text_offset, size, flags, b"ARM\x64")
+def header(text_offset, size, flags=0b1010, magic=b"ARM\x64"):
+    return struct.pack("<8xQQQ24x4s4x", text_offset, size, flags, magic)
 
 
 def test_the_header_gives_offset_and_size(tmp_path):
@@ -69,6 +70,35 @@ def test_other_files_are_not_images(tmp_path, content):
     (tmp_path / "Image").write_bytes(content)
     with pytest.raises(KeelError, match="uncompressed"):
         read_image_header(tmp_path / "Image")
+
+
+BRANCH = struct.pack("<I", 0xEA00_0010)
+
+
+def test_keels_armv7_image_has_a_header(tmp_path):
+    (tmp_path / "Image").write_bytes(header(0x1_8000, 9 * MIB, 0, b"ARM\x32"))
+    assert read_image_header(tmp_path / "Image", ARMV7) == ImageHeader(0x1_8000, 9 * MIB)
+
+
+def test_nothing_is_placed_below_a_stock_armv7_kernel(tmp_path):
+    (tmp_path / "Image").write_bytes(BRANCH * 100)
+    wanted = read_image_header(tmp_path / "Image", ARMV7)
+    layout = Layout(Region("RAM", 0x4000_0000, 256 * MIB))
+    layout.reserve(Region("firmware", 0x4000_0000, 2 * MIB))
+    image = layout.place("image", wanted.size, wanted.text_offset, wanted.alignment)
+    assert image.base == 0x4100_8000
+    assert layout.place("initramfs", MIB).base > image.base
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", BRANCH + header(0, MIB)[4:], BRANCH * 9 + struct.pack("<I", 0x016F_2818)],
+    ids=["empty", "arm64", "zImage"],
+)
+def test_other_files_are_not_armv7_images(tmp_path, content):
+    (tmp_path / "Image").write_bytes(content)
+    with pytest.raises(KeelError, match="uncompressed arch/arm/boot/Image"):
+        read_image_header(tmp_path / "Image", ARMV7)
 
 
 def test_the_flash_holds_bl1_then_the_package():

@@ -11,7 +11,7 @@ import pytest
 
 from keel import debian, libkeel, monitor, rootfs
 from keel.apps import layer
-from keel.architecture import ARM64
+from keel.architecture import ARM64, ARMV7
 from keel.paths import SOURCE_ROOT
 from keel.policy import build as engine
 
@@ -79,13 +79,22 @@ def programs():
             yield relative
 
 
-@pytest.mark.parametrize("source", list(programs()), ids=str)
-def test_clang_tidy(source):
+def programs_and_architectures():
+    """What differs on ARMv7 is checked for it too. Its compiler sees the rest, with -Werror."""
+    for source in programs():
+        differs = re.search(
+            r"__arm__|__aarch64__|sizeof\(void \*\)", (SOURCE_ROOT / source).read_text()
+        )
+        yield from ((source, arch) for arch in ((ARM64, ARMV7) if differs else (ARM64,)))
+
+
+@pytest.mark.parametrize(("source", "arch"), list(programs_and_architectures()), ids=str)
+def test_clang_tidy(source, arch):
     """C is taken to be for the guest, unless a compile_flags.txt above it says otherwise."""
     own_flags = any((SOURCE_ROOT / up / "compile_flags.txt").exists() for up in source.parents)
-    guest = ["--", "--target=aarch64-linux-gnu", *rootfs.CFLAGS, *libkeel.INCLUDES]
+    guest = ["--", f"--target={arch.triplet}", *rootfs.CFLAGS, *libkeel.INCLUDES]
     if source.parent.name in APP_FOLDERS:
-        guest += [*engine.CFLAGS, "-isystem", layer.library_headers(ARM64)]
+        guest += [*engine.CFLAGS, "-isystem", layer.library_headers(arch)]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))
