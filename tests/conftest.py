@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
+import io
+import json
 import os
+import signal
 import subprocess
+from dataclasses import dataclass
 
 import pytest
 
+from keel import cli
 from keel.paths import SOURCE_ROOT
 
 
@@ -19,6 +24,31 @@ def keel():
             env=os.environ | {name: str(value) for name, value in environment.items()},
             check=False,
         )
+
+    return run
+
+
+@dataclass
+class Typed:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def report(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a keel command in this process, with `typed` as its input."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(*arguments, typed=""):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        status = cli.main([str(argument) for argument in arguments])
+        return Typed(status, *capsys.readouterr())
 
     return run
 
