@@ -57,8 +57,8 @@ def _generate_development_key(path: Path) -> None:
     write_key(path, _DEVELOPMENT_LABEL + key)
 
 
-def development_key() -> Path:
-    return kept_key("development-policy", _generate_development_key)
+def development_key(purpose: str = "policy") -> Path:
+    return kept_key(f"development-{purpose}", _generate_development_key)
 
 
 def public_key(key: Path) -> bytes:

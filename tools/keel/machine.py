@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import bootimage, bootpolicy, debian, devicetree, process, rootfs, uimage
+from keel import bootimage, bootpolicy, debian, devicetree, levelauthority, process, rootfs, uimage
 from keel.architecture import ARM64, ARMV7, Architecture
 from keel.board import Board, Console, Region, load_board
 from keel.errors import KeelError
@@ -55,6 +55,7 @@ def check_options(options: BootOptions) -> Board:
         )
     if options.kernel:
         _check_kernel(options.kernel, options.mode, arch)
+    levelauthority.choose(options, board)
     process.require(arch.qemu)
     return board
 
@@ -63,7 +64,8 @@ def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell
     """Make a machine that runs `command`. Its own files go in `folder`."""
     board = check_options(options)
     initramfs = folder / "initramfs.cpio"
-    layers = [*rootfs.base_layers(board.architecture), *options.layers]
+    authority = levelauthority.layers(levelauthority.choose(options, board), board)
+    layers = [*rootfs.base_layers(board.architecture), *authority, *options.layers]
     if options.policy:
         layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
     memory = options.memory_mib * MIB

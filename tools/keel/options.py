@@ -14,6 +14,7 @@ from keel.initramfs import GuestFile
 from keel.rootfs import POLICY_SOURCES
 
 MODES = ("el2", "el1", "off")
+AUTHORITIES = ("optee", "pam")
 MAX_CPUS = 8
 MIN_MEMORY_MIB = 256
 MAX_MEMORY_MIB = 64 * 1024
@@ -38,6 +39,7 @@ class BootOptions:
     append: str = ""
     policy: Path | None = POLICY_SOURCES  # an image, or a folder of CIL
     policy_key: Path | None = None  # checks updates; by default the development key
+    authority: str | None = None  # for levels; by default OP-TEE where there is one
     files: tuple[GuestFile, ...] = ()
     layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
     test_kernel: bool = True
@@ -50,6 +52,7 @@ class BootOptions:
             "firmware": ("chain", "none"),
             "entry": (None, "el2", "el1"),
             "under": (None, "xen"),
+            "authority": (None, *AUTHORITIES),
         }
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
@@ -123,6 +126,12 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PEM",
         help="accept policy updates signed with this P-256 key (default: the development key)",
     )
+    add(
+        "--authority",
+        choices=AUTHORITIES,
+        help="who checks credentials for Trellis levels (default: optee if the board, the "
+        "firmware and the kernel have it, otherwise pam)",
+    )
     add("--append", action="append", default=[], metavar="ARGS", help="more kernel arguments")
     add(
         "--add",
@@ -182,6 +191,7 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         append=" ".join(arguments.append),
         policy=None if arguments.policy == "none" else Path(arguments.policy),
         policy_key=arguments.policy_key,
+        authority=arguments.authority,
         files=tuple(map(GuestFile.parse, arguments.add)),
         test_kernel=not arguments.release,
         test_monitor=not arguments.release,

@@ -23,6 +23,8 @@ SETUP_SOURCES = SOURCE_ROOT / "userspace" / "setup"
 POLICY_SOURCES = SOURCE_ROOT / "userspace" / "policy"
 KEELCTL_SOURCES = SOURCE_ROOT / "userspace" / "keelctl"
 MONITOR_INCLUDE = SOURCE_ROOT / "monitor" / "include"
+AUTHORITY_SOURCES = SOURCE_ROOT / "userspace" / "authority"
+GUEST_INCLUDES = (f"-I{MONITOR_INCLUDE}", f"-I{AUTHORITY_SOURCES / 'include'}")
 OPTEE_ARCHITECTURE = ARM64  # Debian builds it for no other
 CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", *toolchain.WIDE_TYPES)
 
@@ -198,8 +200,9 @@ def _keel_layer(arch: Architecture) -> Path:
             if sources := sorted(folder.glob("*.c")):
                 if folder == KEELCTL_SOURCES:
                     sources += (path for path in table_reader() if path.suffix == ".c")
+                    sources.append(AUTHORITY_SOURCES / "client.c")
                 binary = build.scratch / folder.name
-                build.run([arch.cc, *CFLAGS, "-I", MONITOR_INCLUDE, "-o", binary, *sources])
+                build.run([arch.cc, *CFLAGS, *GUEST_INCLUDES, "-o", binary, *sources])
                 archive.add_path(destination, binary)
         for script in map(Path, ("/sbin/init", "/usr/sbin/logd", "/usr/bin/tour")):
             archive.add_bytes(str(script), (GUEST_SOURCES / script.name).read_bytes(), 0o755)
@@ -225,6 +228,7 @@ def _keel_layer(arch: Architecture) -> Path:
         _RECIPE,
         toolchain.version(arch.cross_compile),
         SETUP_SOURCES,
+        AUTHORITY_SOURCES,
         file_contexts,
         *folders,
         *table_reader(),

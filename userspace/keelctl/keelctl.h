@@ -29,6 +29,7 @@ struct command {
 
 extern const struct command attempt_command;
 extern const struct command caps_command;
+extern const struct command enrol_command;
 extern const struct command log_command;
 extern const struct command stats_command;
 extern const struct command status_command;

@@ -9,7 +9,8 @@
 #include "keelctl.h"
 
 static const struct command *const commands[] = {
-	&status_command, &log_command, &stats_command, &caps_command, &attempt_command, NULL,
+	&status_command, &log_command,	   &stats_command, &caps_command,
+	&enrol_command,	 &attempt_command, NULL,
 };
 
 void fail(const char *remedy, const char *cause, ...)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+srcs-y += counter.c credentials.c entry.c signatures.c storage.c
