@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from keel import debian, libkeel, monitor, rootfs
+from keel import debian, levelauthority, libkeel, monitor, rootfs
 from keel.apps import layer
 from keel.architecture import ARM64, ARMV7
 from keel.paths import SOURCE_ROOT
@@ -95,6 +95,8 @@ def test_clang_tidy(source, arch):
     guest = ["--", f"--target={arch.triplet}", *rootfs.CFLAGS, *libkeel.INCLUDES]
     if source.parent.name in APP_FOLDERS:
         guest += [*engine.CFLAGS, "-isystem", layer.library_headers(arch)]
+    if source.parent.name in ("authority", "keelctl"):
+        guest += [*rootfs.GUEST_INCLUDES, "-isystem", levelauthority.pam_headers(ARM64)]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))

@@ -80,7 +80,7 @@ static enum keel_verdict pam_failed(int result)
 
 static int authenticate(pam_handle_t *pam, int flags)
 {
-	int result = pam_authenticate(pam, flags | PAM_DISALLOW_NULL_AUTHTOK);
+	int result = pam_authenticate(pam, flags | (int)PAM_DISALLOW_NULL_AUTHTOK);
 
 	return result == PAM_SUCCESS ? pam_acct_mgmt(pam, flags) : result;
 }

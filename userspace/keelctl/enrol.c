@@ -51,6 +51,7 @@ static void require(enum keel_verdict verdict)
 	static const char *const remedies[KEEL_AUTHORITY_FAILED + 1] = {
 		[KEEL_WRONG_CREDENTIAL] = "give the present credential, and then the new one",
 		[KEEL_THROTTLED] = "wait: the right credential is refused too, until then",
+		[KEEL_ENROLMENT_CLOSED] = "use a level that has a credential",
 		[KEEL_NOT_ROOT] = "run as root",
 		[KEEL_OTHER_FORMAT] = "use the Keel that stored it",
 		[KEEL_AUTHORITY_FAILED] = "check that /usr/sbin/authority runs",

@@ -60,6 +60,58 @@ static void show_policy_text(const struct state *state)
 					  : "the owner's key");
 }
 
+/* The manifest's word for it is a key or a domain. */
+static const char *authority_name(const struct state *state)
+{
+	const char *kind = state_text(state, "levels.authority");
+
+	if (strcmp(kind, "key") == 0)
+		return "optee";
+	return strcmp(kind, "domain") == 0 ? "pam" : NULL;
+}
+
+static void show_authority_json(const struct state *state)
+{
+	const char *name = authority_name(state);
+	const char *domain = state_text(state, "levels.domain");
+
+	if (!name) {
+		json_text("authority", NULL);
+		return;
+	}
+	json_open("authority", '{');
+	json_text("name", name);
+	json_text("domain", strcmp(name, "pam") == 0 ? domain : NULL);
+	json_flag("development", state_number(state, "levels.development"));
+	json_flag("rollback_counter", strcmp(name, "optee") == 0);
+	json_close('}');
+}
+
+static void show_authority_text(const struct state *state)
+{
+	const char *name = authority_name(state);
+
+	if (!name) {
+		puts("Authority: none. No Trellis level can rise.");
+	} else if (strcmp(name, "pam") == 0) {
+		printf("Authority: PAM, through the daemon in %s; OP-TEE is not used.\n",
+		       state_text(state, "levels.domain"));
+		puts("           It has no rollback counter, and does not resist root in an\n"
+		     "           unconfined domain. A product must confine every root process.");
+	} else {
+		puts("Authority: the trusted application in OP-TEE, with the rollback counter");
+		if (state_number(state, "levels.development"))
+			puts("           It has the DEVELOPMENT key. Debian's OP-TEE trusts a "
+			     "published\n"
+			     "           signing key and has no RPMB, so this shows the protocol "
+			     "and\n"
+			     "           does not resist root. A product needs its own OP-TEE "
+			     "build and\n"
+			     "           signing key, RPMB, and a ticket key that Linux cannot "
+			     "read.");
+	}
+}
+
 static void show_json(const struct state *state)
 {
 	json_text("mode", state_text(state, "mode"));
@@ -76,6 +128,7 @@ static void show_json(const struct state *state)
 	json_number("cpus_online", (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
 	json_number("monitor_bytes", state_number(state, "monitor_bytes"));
 	show_policy_json(state);
+	show_authority_json(state);
 	json_number("entries", state_sum(state, "entries."));
 	json_number("refusals", state_number(state, "refusals"));
 	state_group_as_json(state, "refusals_by_rule", "refusals.");
@@ -97,6 +150,7 @@ static void show_text(const struct state *state)
 	printf("Memory:    %" PRIu64 " KiB for the monitor, %" PRIu64 " frames in the table pool\n",
 	       state_number(state, "monitor_bytes") / 1024, state_number(state, "pool_frames"));
 	show_policy_text(state);
+	show_authority_text(state);
 	printf("Entries:   %" PRIu64 "\n", state_sum(state, "entries."));
 	printf("Refusals:  %" PRIu64, state_number(state, "refusals"));
 	for (size_t i = 0; i < state->count; i++) {
@@ -131,7 +185,8 @@ const struct command status_command = {
 	.name = "status",
 	.summary = "the monitor's mode, the CPUs it covers, the policy, and totals",
 	.help = "Shows the monitor's mode and build, the CPUs that have run under it, the\n"
-		"policy and its key, and how often the monitor was entered and refused.\n"
+		"policy and its key, the authority for levels, and how often the monitor\n"
+		"was entered and refused.\n"
 		"The status is 1 if there is no monitor.\n",
 	.run = run,
 };
