@@ -1,37 +1,38 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# make MODE=el2|el1 [TESTING=1] LIBFDT=<libfdt's sources> BEARSSL=<BearSSL's> OUT=<folder>
+# make ARCH=arm64|armv7 MODE=el2|el1 [TESTING=1] LIBFDT=<its sources> BEARSSL=<its> OUT=<folder>
 # `keel` runs this. The core is the same source in every build.
 
 MODE ?= el2
 TESTING ?= 0
-CROSS_COMPILE ?= aarch64-linux-gnu-
-ARCH_DIR := arch/arm64
+ARCH := arm64
+ARCH_DIR := arch/$(ARCH)
+SHIM := ../el1-shim/$(ARCH)
+include $(ARCH_DIR)/flags.mk
 
-MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) ../el1-shim/hvc.S
-MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) ../el1-shim/gate.S
-TEST_SOURCES_1 := $(wildcard testing/*.c testing/*.S)
+MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) $(SHIM)/hvc.S
+MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) $(SHIM)/gate.S
+TEST_SOURCES_1 := $(wildcard testing/*.c) testing/power_$(ARCH).S
 PORTABLE := core services selinux policy ../capability-vault
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(filter-out %/string.c,$(sort $(wildcard arch/arm/*.c))) \
-	$(addprefix $(ARCH_DIR)/,head.S hyp.S cpu.c gate_page.c registers.c)
+	$(filter-out $(MODE_SOURCES_el2) $(MODE_SOURCES_el1) %/scan.c, \
+		$(sort $(wildcard $(ARCH_DIR)/*.[cS])))
 FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
 BEARSSL_SOURCES := $(patsubst %,$(BEARSSL)/src/%.c,$(shell sed '/^[^a-z]/d' services/bearssl.txt))
 OBJECTS := $(OUT)/libraries.o $(OUT)/scan.o
 
 INCLUDES := -Iinclude $(PORTABLE:%=-I%) -Iarch/arm -I$(ARCH_DIR) -isystem $(LIBFDT) \
-	-isystem $(BEARSSL)/inc -DKEEL_TESTING=$(TESTING)
+	-isystem $(BEARSSL)/inc -isystem arch/arm/libc -DKEEL_TESTING=$(TESTING)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wundef -Wvla -Wmissing-prototypes -Werror
-# x18 and the vector registers are the kernel's. Strict alignment is for the boot, with the MMU off.
-PLAIN_ACCESSES := -mgeneral-regs-only -mstrict-align
-CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include arch/arm/hidden.h -ffixed-x18 \
-	$(PLAIN_ACCESSES) -mno-outline-atomics -mbranch-protection=none \
+CFLAGS := -std=gnu11 -O2 -g -ffreestanding -fpie -include arch/arm/hidden.h \
+	$(PLAIN_ACCESSES) $(ARCH_CFLAGS) \
 	-fomit-frame-pointer -fno-stack-protector -fno-asynchronous-unwind-tables \
-	-fno-strict-aliasing -ffunction-sections -mfix-cortex-a53-835769 \
+	-fno-strict-aliasing -ffunction-sections \
 	-ffile-prefix-map=$(CURDIR)=. -ffile-prefix-map=$(LIBFDT)=libfdt \
 	-ffile-prefix-map=$(BEARSSL)=bearssl
-LDFLAGS := -nostdlib -static-pie -T $(ARCH_DIR)/monitor.ld \
-	-Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments,--fix-cortex-a53-843419
+LDFLAGS := -nostdlib $(ARCH_LDFLAGS) -T arch/arm/monitor.ld \
+	-Wl,--gc-sections,--build-id=none,--no-warn-rwx-segments
 
 $(OUT)/monitor.bin: $(OUT)/monitor.elf
 	$(CROSS_COMPILE)objcopy -O binary $< $@
@@ -40,7 +41,7 @@ $(OUT)/monitor.bin: $(OUT)/monitor.elf
 $(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) Makefile \
 		$(wildcard $(PORTABLE:=/*.h) */*.h */*/*.h */*/*.ld)
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
-		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -o $@
+		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -lgcc -o $@
 
 $(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) arch/arm/string.c
 	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
@@ -48,7 +49,7 @@ $(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) arch/arm/string.c
 
 # The scanner runs only in the lock, when the vector registers hold nothing yet.
 $(OUT)/scan.o: $(ARCH_DIR)/scan.c $(ARCH_DIR)/scan.h
-	$(CROSS_COMPILE)gcc $(filter-out $(PLAIN_ACCESSES),$(CFLAGS)) -O3 $(WARNINGS) -c $< -o $@
+	$(CROSS_COMPILE)gcc $(filter-out $(PLAIN_ACCESSES),$(CFLAGS)) -O3 $(WARNINGS) -Iarch/arm -c $< -o $@
 
 .PHONY: tidy
 tidy: LIBFDT ?= /usr/include
@@ -56,5 +57,5 @@ tidy: BEARSSL ?= $(shell PYTHONPATH=../tools python3 -c \
 	'from keel import monitor; print(monitor.bearssl_source())')
 tidy:
 	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c arch/arm/*.c $(ARCH_DIR)/*.c) -- \
-		--target=aarch64-linux-gnu -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \
-		-Iarch/arm -I$(ARCH_DIR) -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1
+		--target=$(TIDY_TARGET) -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \
+		-Iarch/arm -I$(ARCH_DIR) -isystem arch/arm/libc -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1

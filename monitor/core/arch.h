@@ -43,4 +43,10 @@ uintptr_t arch_caller(const struct cpu *cpu);
 /* For a boot that cannot go on, or a broken monitor; never for a request after the lock. */
 _Noreturn void arch_stop(const char *why, uint64_t detail);
 
+static inline void require(bool condition, const char *otherwise, uint64_t detail)
+{
+	if (!condition)
+		arch_stop(otherwise, detail);
+}
+
 #endif

@@ -6,12 +6,6 @@
 #include "space.h"
 #include "walk.h"
 
-static void require(bool condition, const char *otherwise, uint64_t detail)
-{
-	if (!condition)
-		arch_stop(otherwise, detail);
-}
-
 COLD struct reply seal_registers(struct cpu *cpu, uint64_t text_address, uint64_t linear_offset)
 {
 	require(!(~text_address & KERNEL_HALF) && text_address % PAGE_SIZE == 0,

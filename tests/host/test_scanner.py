@@ -176,8 +176,8 @@ def test_audit_passes_no_file_that_it_cannot_scan(tmp_path, capsys):
     causes = {
         "absent": "not a file",
         ".": "not a file",
-        "empty": "not a little-endian arm64 ELF",
-        "Image": "not a little-endian arm64 ELF",
+        "empty": "not a little-endian arm64 or ARM ELF",
+        "Image": "not a little-endian arm64 or ARM ELF",
         "short": "truncated",
         "half": "nm failed",
         "stripped": "lacks the symbols",

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keel import authority, cache, image, monitor
+from keel.architecture import ARMV7
 from keel.board import MAX_DENIED, Board
 from keel.errors import KeelError
 
@@ -20,9 +21,10 @@ CHECKS = {
     "rights": 1 << 5,
 }
 
+_ZIMAGE_END = 0x2C
 _TREE_SIZE = 256 << 10
 _KERNEL_ALIGNMENT = 2 << 20
-_MONITOR_ALIGNMENT = 64 << 10  # above that of anything in it, such as stage 2's root
+_MONITOR_ALIGNMENT = 64 << 10
 
 
 def _align_up(value: int, size: int) -> int:
@@ -40,7 +42,10 @@ def pack(
     policy: bytes | None = None,
     policy_key: Path | None = None,
 ) -> bytes:
-    kernel_text_offset, kernel_size = image.read_header(kernel_name, kernel)
+    is_armv7 = board.architecture is ARMV7
+    if is_armv7:
+        image.read_layout(kernel_name, kernel)  # a stock kernel has no header there
+    kernel_text_offset, kernel_size = image.read_header(kernel_name, kernel, board.architecture)
     layout = image.read_layout(kernel_name, kernel)
     if len(board.denied) > MAX_DENIED:
         raise KeelError(
@@ -50,6 +55,8 @@ def pack(
 
     manifest_offset, monitor_size = struct.unpack_from("<II", monitor_binary, image.HEADER.size)
     kernel_offset = _align_up(monitor_size, _MONITOR_ALIGNMENT)
+    if is_armv7:
+        kernel_offset += kernel_text_offset  # Linux builds its first tables below its Image
     if board.samsung:
         # S-Boot reads no header, so the kernel is placed to suit where it puts the image.
         slack = kernel_text_offset - board.samsung.text_offset - kernel_offset
@@ -74,6 +81,8 @@ def pack(
     # The boot loader then puts the kernel just where it must run, and nothing is moved.
     text_offset = (kernel_text_offset - kernel_offset) % _KERNEL_ALIGNMENT
     struct.pack_into("<QQ", packed, 8, text_offset, tree_offset + _TREE_SIZE)
+    if is_armv7:
+        struct.pack_into("<I", packed, _ZIMAGE_END, len(packed))
     return bytes(packed)
 
 
@@ -89,7 +98,7 @@ def build(
 ) -> Path:
     if disabled_checks and not testing:
         raise KeelError("a release monitor has every check on", "leave out --release")
-    built = monitor.build(mode, testing=testing)
+    built = monitor.build(mode, testing=testing, arch=board.architecture)
     packed = pack(
         (built / "monitor.bin").read_bytes(),
         kernel_image.read_bytes(),

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Reads an arm64 Image, and the layout that a kernel built for Keel puts after its header."""
+"""Reads an Image's header, and the layout that a kernel built for Keel puts after it."""
 
 import struct
 from dataclasses import astuple, dataclass
 
+from keel.architecture import ARM64, ARMV7, Architecture
 from keel.errors import KeelError
 
 ABI_VERSION = 1
@@ -12,9 +13,13 @@ SHARED_SIZE = 0x3000
 POLICY_SIZE = 0x31000
 
 HEADER = struct.Struct("<8xQQ32x4s4x")
-_LAYOUT = struct.Struct("<8s13I4x")
+_LAYOUT = struct.Struct("<8s14I")
 _LAYOUT_MAGIC = b"KEELKRNL"
 BRANCH_REACH = 128 << 20
+_BRANCH_REACH_ARMV7 = 32 << 20
+# A kernel built for Keel has arm64's header on ARMv7 too.
+MAGICS = {ARM64: b"ARM\x64", ARMV7: b"ARM\x32"}
+ARMV7_TEXT_OFFSET = 0x8000
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Layout:
     normal_memory_index: int
     device_memory_index: int
     policy: int
+    split: int = 0  # ARMv7 only
 
     def pack(self) -> bytes:
         return _LAYOUT.pack(_LAYOUT_MAGIC, *astuple(self))
@@ -56,21 +62,22 @@ class Layout:
             edges == sorted(edges)
             and all(edge % PAGE_SIZE == 0 for edge in edges)
             and self.rodata_end <= min(file_size, BRANCH_REACH)
+            and (not self.split or self.text_end <= _BRANCH_REACH_ARMV7)
             and self.text_start <= self.vectors < self.text_end
-            and self.vectors % 0x800 == 0
+            and self.vectors % (32 if self.split else 0x800) == 0
             and not self.gate <= self.vectors < self.gate + PAGE_SIZE
             and self.normal_memory_index != self.device_memory_index
             and max(self.normal_memory_index, self.device_memory_index) < 8
         )
 
 
-def read_header(name: str, image: bytes) -> tuple[int, int]:
+def read_header(name: str, image: bytes, arch: Architecture = ARM64) -> tuple[int, int]:
     """An Image's text_offset, and the memory that it needs."""
     text_offset, size, magic = HEADER.unpack(image[: HEADER.size].ljust(HEADER.size, b"\0"))
-    if magic != b"ARM\x64":
+    if magic != MAGICS[arch] or (arch is ARMV7 and text_offset != ARMV7_TEXT_OFFSET):
         raise KeelError(
-            f"{name} is not an arm64 Image",
-            "give the uncompressed arch/arm64/boot/Image from the kernel's build",
+            f"{name} is not an {arch} Image",
+            f"give the uncompressed arch/{arch.linux}/boot/Image from the kernel's build",
         )
     return text_offset, max(size, len(image))
 

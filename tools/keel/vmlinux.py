@@ -6,14 +6,17 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from keel import image, process, toolchain
+from keel import image, process
+from keel.architecture import ARM64, ARMV7, Architecture
 from keel.errors import KeelError
 
-_ELF = struct.Struct("<6s12xH12xQ16xH")  # identity, machine, segments' offset and count
-_SEGMENT = struct.Struct("<I4xQQ8xQ16x")  # type, offset, address, size in the file
-_ARM64 = (b"\x7fELF\x02\x01", 183)
+_IDENTITY = struct.Struct("<6s12xH")  # and the machine
+_ARCHITECTURES = {(b"\x7fELF\x02\x01", 183): ARM64, (b"\x7fELF\x01\x01", 40): ARMV7}
+# By word size: the segments' offset and count; a segment's type, offset, address and size in the file.
+_HEADERS = {64: struct.Struct("<32xQ16xH"), 32: struct.Struct("<28xI12xH")}
+_SEGMENTS = {64: struct.Struct("<I4xQQ8xQ16x"), 32: struct.Struct("<III4xI12x")}
 _LOAD = 1
-_REMEDY = "give the unstripped vmlinux from the top of an arm64 kernel's build folder"
+_REMEDY = "give the unstripped vmlinux from the top of a kernel's build folder"
 
 
 @dataclass(frozen=True, order=True)
@@ -25,6 +28,7 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Text:
+    arch: Architecture
     start: int
     content: bytes
     symbols: list[Symbol]  # by address; of several at one, the largest comes last
@@ -37,7 +41,7 @@ class Text:
 
 
 def symbols(path: Path) -> list[Symbol]:
-    command = [f"{toolchain.CROSS_COMPILE}nm", "--defined-only", "--portability", "--", str(path)]
+    command = [architecture_of(path).tool("nm"), "--defined-only", "--portability", "--", str(path)]
     found = []
     for line in process.output(command, remedy=_REMEDY).splitlines():
         # A name may hold spaces, and a missing size is an empty field.
@@ -46,22 +50,30 @@ def symbols(path: Path) -> list[Symbol]:
     return sorted(found)
 
 
-def _segments(path: Path) -> list[tuple[int, ...]]:
+def architecture_of(path: Path) -> Architecture:
     with path.open("rb") as file:
-        identity, machine, offset, count = _ELF.unpack(file.read(_ELF.size).ljust(_ELF.size))
-        if (identity, machine) != _ARM64:
-            raise KeelError(f"{path} is not a little-endian arm64 ELF file", _REMEDY)
-        if offset + count * _SEGMENT.size > path.stat().st_size:
+        arch = _ARCHITECTURES.get(_IDENTITY.unpack(file.read(_IDENTITY.size).ljust(_IDENTITY.size)))
+    if arch is None:
+        raise KeelError(f"{path} is not a little-endian arm64 or ARM ELF file", _REMEDY)
+    return arch
+
+
+def _segments(path: Path, arch: Architecture) -> list[tuple[int, ...]]:
+    header, segment = _HEADERS[arch.bits], _SEGMENTS[arch.bits]
+    with path.open("rb") as file:
+        offset, count = header.unpack(file.read(header.size).ljust(header.size))
+        if offset + count * segment.size > path.stat().st_size:
             raise KeelError(f"{path} is truncated", _REMEDY)
         file.seek(offset)
-        return list(_SEGMENT.iter_unpack(file.read(count * _SEGMENT.size)))
+        return list(segment.iter_unpack(file.read(count * segment.size)))
 
 
 def read_text(path: Path) -> Text:
     """From _stext to _etext: what the kernel can execute after the lock."""
     if not path.is_file():
         raise KeelError(f"{path} is not a file", _REMEDY)
-    segments = _segments(path)
+    arch = architecture_of(path)
+    segments = _segments(path, arch)
     known = symbols(path)
     addresses = {symbol.name: symbol.address for symbol in known}
     start, end = addresses.get("_stext"), addresses.get("_etext")
@@ -75,5 +87,5 @@ def read_text(path: Path) -> Text:
         if kind == _LOAD and within and offset + size <= path.stat().st_size:
             with path.open("rb") as file:
                 file.seek(offset + start - address)
-                return Text(start, file.read(end - start), known)
+                return Text(arch, start, file.read(end - start), known)
     raise KeelError(f"{path} does not hold its text: is it only debugging data?", _REMEDY)

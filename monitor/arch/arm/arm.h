@@ -3,6 +3,7 @@
 #ifndef ARM_ARM_H
 #define ARM_ARM_H
 
+#include "descriptor.h"
 #include "isa.h"
 #include "manifest.h"
 #include "monitor.h"
@@ -12,6 +13,7 @@
 #define FIELD(value, shift, width) (((value) >> (shift)) & (BIT(width) - 1))
 
 #define ASID_SHIFT 48
+#define MONITOR_ASID ASID_MASK
 
 #define SCTLR_MMU BIT(0)
 #define SCTLR_DATA_CACHE BIT(2)
@@ -66,12 +68,21 @@ static inline phys_t address_of(const void *pointer)
 
 static inline uint64_t ttbr0_for(phys_t root, uint64_t asid)
 {
-	return root | asid << ASID_SHIFT;
+	return root | (asid & ASID_MASK) << ASID_SHIFT;
 }
 
+/* Where the kernel runs: where it was loaded, or else the next place that suits it. */
 static inline phys_t kernel_image(void)
 {
-	return address_of(monitor_start) + manifest.kernel_offset;
+	phys_t loaded = address_of(monitor_start) + manifest.kernel_offset;
+
+	return loaded + (manifest.kernel_text_offset - loaded) % BLOCK_SIZE;
+}
+
+/* In the kernel's half; known from the seal on. */
+static inline uint64_t kernel_vectors(void)
+{
+	return kernel_image() + manifest.kernel.vectors + monitor.kernel.image_offset;
 }
 
 /* boot.c, entered from head.S */
@@ -81,13 +92,27 @@ _Noreturn void boot_other_cpu(uint32_t index);
 /* head.S */
 void cpu_entry_point(void);
 
-/* cpu.c */
 extern bool firmware_by_hvc;
+
+/* cpu.c */
 void clean_to_memory(struct range range);
 void discard_cached(struct range range);
+void discard_instructions(void);
+void deny_what_is_out_of_reach(const struct ranges *ram);
+void prepare_caches_for_kernel(const struct ranges *own);
+
+/* controls.c */
+struct mmu_controls controls_take(void); /* checks them, and sets monitor.kernel.root */
+void controls_load(struct cpu *cpu, const struct mmu_controls *sealed);
+void load_sctlr(uint64_t value);
+void load_tpidr(struct cpu *cpu, uint64_t value);
+
+/* gate_word.c */
+uint32_t gate_word(size_t index);
 
 /* registers.c */
 void registers_install(struct cpu *cpu);
+void adopt_controls(const struct mmu_controls *kernel); /* for el1 mode */
 
 /* hyp.S */
 void hyp_prepare(void);
@@ -109,7 +134,6 @@ void mode_init(const struct memory_map *map);
 void mode_sealed(const struct mmu_controls *kernel);
 uint64_t mode_vectors(uint64_t kernel_vectors); /* what VBAR_EL1 holds from the seal on */
 void mode_attach_cpu(struct cpu *cpu);
-void mode_note_tpidr(struct cpu *cpu, uint64_t value);
 _Noreturn void mode_boot_kernel(phys_t entry, phys_t tree);
 _Noreturn void mode_enter_kernel(uintptr_t entry, uintptr_t argument);
 

@@ -9,23 +9,19 @@
 
 static struct machine machine;
 
-#define RELOCATION_RELATIVE 1027
-
-extern const struct relocation {
-	uint64_t offset;
-	uint64_t kind;
-	uint64_t addend;
-} relocations_start[], relocations_end[];
+extern const struct relocation relocations_start[], relocations_end[];
 
 /* BearSSL has tables of pointers. */
 static void relocate(void)
 {
-	phys_t base = address_of(monitor_start);
+	uintptr_t base = (uintptr_t)monitor_start;
 
 	for (const struct relocation *next = relocations_start; next < relocations_end; next++) {
+		uintptr_t *place = arch_memory(base + next->offset);
+
 		if (next->kind != RELOCATION_RELATIVE)
 			arch_stop("the monitor has a relocation of an unknown kind", next->kind);
-		*(uint64_t *)arch_memory(base + next->offset) = base + next->addend;
+		*place = base + relocation_addend(next, place);
 	}
 }
 
@@ -37,8 +33,8 @@ static void check_manifest(void)
 		arch_stop("the kernel is built for another ABI", manifest.kernel.abi_version);
 	if (manifest.mode != mode_number || (manifest.disabled_checks && !KEEL_TESTING))
 		arch_stop("the manifest is for another build of the monitor", manifest.mode);
-	if ((kernel_image() - manifest.kernel_text_offset) % BLOCK_SIZE)
-		arch_stop("the boot loader ignored the image's text_offset",
+	if (address_of(monitor_start) % PAGE_SIZE)
+		arch_stop("the boot image is not loaded at the start of a page",
 			  address_of(monitor_start));
 	for (size_t i = 0; i < manifest.denied_count && i < MANIFEST_DENIED_MAX; i++) {
 		ranges_add(&monitor.denied,
@@ -54,11 +50,14 @@ static const struct range *obstacle_to(struct range wanted)
 	return obstacle ? obstacle : ranges_find(&monitor.denied, wanted);
 }
 
+static phys_t tree_place(void)
+{
+	return kernel_image() + (manifest.tree_offset - manifest.kernel_offset);
+}
+
 static void claim_image(void)
 {
-	struct range image = {address_of(monitor_start), address_of(monitor_start) +
-								 manifest.tree_offset +
-								 manifest.tree_size};
+	struct range image = {address_of(monitor_start), tree_place() + manifest.tree_size};
 	const struct range *bank = ranges_find(&machine.map.ram, image);
 	const struct range *obstacle = obstacle_to(image);
 
@@ -68,7 +67,7 @@ static void claim_image(void)
 		arch_stop("the boot image overlaps the device tree, the initrd or reserved memory",
 			  obstacle->start);
 	ranges_add(&machine.occupied, image);
-	ranges_add(&machine.map.own, (struct range){image.start, kernel_image()});
+	ranges_add(&machine.map.own, (struct range){image.start, kernel_image() - KERNEL_HEADROOM});
 }
 
 /* The highest place that is free in the last bank that has one. */
@@ -89,6 +88,18 @@ static phys_t claim_arena(uint64_t size)
 		}
 	}
 	arch_stop("there is no free RAM for the frame table and the policy", size);
+}
+
+/* For a loader that does not read text_offset, as none does from a zImage. */
+static void place_kernel(void)
+{
+	phys_t loaded = address_of(monitor_start) + manifest.kernel_offset;
+
+	if (loaded == kernel_image())
+		return;
+	memmove(arch_memory(kernel_image()), arch_memory(loaded),
+		(size_t)(tree_place() - kernel_image()));
+	clean_to_memory((struct range){kernel_image(), tree_place()});
 }
 
 static void describe_kernel(void)
@@ -120,12 +131,13 @@ static void describe_cpus(void)
 _Noreturn void boot_first_cpu(const void *tree)
 {
 	struct range data = {address_of(monitor_data_start), address_of(monitor_end)};
-	phys_t tree_copy = address_of(monitor_start) + manifest.tree_offset;
+	phys_t tree_copy = tree_place();
 
 	relocate();
 	check_manifest();
 	machine_read(&machine, tree);
 	mode_check_cpu();
+	deny_what_is_out_of_reach(&machine.map.ram);
 	claim_image();
 
 	size_t core_size = monitor_arena_size(&machine.map.ram);
@@ -135,6 +147,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 	discard_cached(data);
 	mode_enable_mmu();
 
+	place_kernel();
 	describe_kernel();
 	describe_cpus();
 	monitor.disabled_checks = manifest.disabled_checks;
@@ -142,12 +155,13 @@ _Noreturn void boot_first_cpu(const void *tree)
 	selinux_init(&manifest.policy, arena + core_size);
 	mode_init(&machine.map);
 	gate_install();
-	machine_write(&machine, tree, arch_memory(tree_copy), manifest.tree_size);
+	machine_write(&machine, tree, arch_memory(tree_copy), (size_t)manifest.tree_size);
 	clean_to_memory(
 		(struct range){tree_copy, tree_copy + fdt_totalsize(arch_memory(tree_copy))});
 
 	mode_attach_cpu(monitor.cpus[0]);
 	firmware_cpu_started(monitor.cpus[0]);
+	prepare_caches_for_kernel(&machine.map.own);
 	mode_boot_kernel(kernel_image(), tree_copy);
 }
 

@@ -2,9 +2,19 @@
 #include "map.h"
 
 #include "arm.h"
+#include "frame.h"
+#include "log.h"
 #include "machine.h"
 
 #define TABLES_MAX 40
+
+/* Readable, writable and cached: the weakest limit, which leaves all else to stage 1. */
+#define STAGE2_OPEN (UINT64_C(0xfc) | DESC_INNER_SHAREABLE)
+
+struct identity_map {
+	uint64_t *root;
+	unsigned int root_level;
+};
 
 static uint64_t tables[TABLES_MAX][TABLE_SLOTS] __attribute__((aligned(PAGE_SIZE)));
 static size_t tables_used;
@@ -51,8 +61,9 @@ static bool skip_hole(struct range *piece, const struct ranges *holes)
 	return false;
 }
 
-void map_range(struct identity_map map, struct range range, uint64_t attributes,
-	       const struct ranges *holes, const struct ranges *more_holes)
+/* Maps the range, less any hole in the two lists, in the largest blocks that fit. */
+static void map_range(struct identity_map map, struct range range, uint64_t attributes,
+		      const struct ranges *holes, const struct ranges *more_holes)
 {
 	while (range.start < range.end) {
 		struct range piece = range;
@@ -75,7 +86,7 @@ void map_monitor(const struct memory_map *memory)
 	struct range text = {address_of(monitor_start), address_of(monitor_text_end)};
 	struct range rodata = {text.end, address_of(monitor_data_start)};
 	phys_t console = align_down(manifest.console.base, PAGE_SIZE);
-	struct identity_map map = {new_table(), 0};
+	struct identity_map map = {new_table(), ROOT_LEVEL};
 
 	/* Even a speculative read of the secure world's memory can raise an error. */
 	struct ranges holes = memory->unmanaged;
@@ -87,4 +98,24 @@ void map_monitor(const struct memory_map *memory)
 		map_range(map, memory->ram.at[i], cached | mode_no_exec, &holes, &monitor.denied);
 	map_range(map, (struct range){console, console + PAGE_SIZE}, device, NULL, NULL);
 	mode_set_controls(MAIR_CACHED << 8 * cached_index, address_of(map.root));
+}
+
+phys_t map_stage2(const struct memory_map *memory)
+{
+	/* Two tables side by side at level 1, aligned as one wherever the image was loaded. */
+	static uint64_t room[3][TABLE_SLOTS] __attribute__((aligned(PAGE_SIZE)));
+	phys_t root = align_up(address_of(room), 2 * PAGE_SIZE);
+	bool hide = check_enabled(KEEL_CHECK_STAGE2);
+
+	map_range((struct identity_map){arch_memory(root), 1}, (struct range){0, BIT(STAGE2_BITS)},
+		  STAGE2_OPEN, hide ? &memory->own : NULL, hide ? &monitor.denied : NULL);
+	INSTRUCTIONS("dsb ishst");
+	return root;
+}
+
+void log_stage2_fault(struct cpu *cpu, phys_t address)
+{
+	bool own = frame_state(address) == FRAME_MONITOR;
+
+	refuse(cpu, own ? KEEL_MONITOR_MEMORY : KEEL_DENIED_MEMORY, address, 0, 0);
 }

@@ -6,16 +6,13 @@
 #include "descriptor.h"
 #include "monitor.h"
 
-struct identity_map {
-	uint64_t *root;
-	unsigned int root_level;
-};
-
-/* Maps the range, less any hole in the two lists, in the largest blocks that fit. */
-void map_range(struct identity_map map, struct range range, uint64_t attributes,
-	       const struct ranges *holes, const struct ranges *more_holes);
+#define STAGE2_BITS 40
 
 /* Fills own_controls: the monitor's code and data, the console, and all RAM that Linux owns. */
 void map_monitor(const struct memory_map *memory);
+
+/* Maps all but the monitor and what is denied, and returns the root. */
+phys_t map_stage2(const struct memory_map *memory);
+void log_stage2_fault(struct cpu *cpu, phys_t address);
 
 #endif

@@ -3,24 +3,15 @@
 #include "arm.h"
 #include "firmware.h"
 
-_Static_assert(sizeof(struct cpu_block) == 1 << CPU_BLOCK_SHIFT, "a CPU's state must fit");
-_Static_assert(offsetof(struct mmu_controls, ttbr0) == CONTROLS_TTBR0 &&
-		       offsetof(struct mmu_controls, sctlr) == CONTROLS_SCTLR,
-	       "assembly knows these offsets");
-
-struct cpu_block cpu_blocks[CPUS_MAX] __attribute__((aligned(64)));
-struct mmu_controls own_controls;
-bool firmware_by_hvc;
-
 void check_asid_size(void)
 {
 	if (FIELD(READ_REGISTER(id_aa64mmfr0_el1), 4, 4) != 2)
 		arch_stop("R3 needs 16-bit ASIDs", READ_REGISTER(id_aa64mmfr0_el1));
 }
 
-void *arch_memory(phys_t address)
+void deny_what_is_out_of_reach(const struct ranges *ram)
 {
-	return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): an identity map */
+	(void)ram; /* 48 bits reach all of it */
 }
 
 void arch_zero_frame(phys_t frame)
@@ -56,7 +47,18 @@ void clean_to_memory(struct range range)
 
 	for (phys_t address = align_down(range.start, line); address < range.end; address += line)
 		__asm__ volatile("dc civac, %0" ::"r"(address) : "memory");
-	INSTRUCTIONS("dsb sy; ic ialluis; dsb ish; isb");
+	INSTRUCTIONS("dsb sy");
+	discard_instructions();
+}
+
+void discard_instructions(void)
+{
+	INSTRUCTIONS("ic ialluis; dsb ish; isb");
+}
+
+void prepare_caches_for_kernel(const struct ranges *own)
+{
+	(void)own; /* Linux discards no line but its own */
 }
 
 /* For whole pages that were written with the MMU off, and will be read with it on. */
@@ -87,9 +89,4 @@ uint64_t arch_now(void)
 {
 	INSTRUCTIONS("isb");
 	return READ_REGISTER(cntvct_el0);
-}
-
-phys_t arch_cpu_entry_point(void)
-{
-	return (uintptr_t)cpu_entry_point;
 }

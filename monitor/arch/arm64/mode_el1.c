@@ -58,14 +58,9 @@ void mode_init(const struct memory_map *map)
 	page[RECORDS_MONITOR_ENTRY / sizeof(*page)] = (uintptr_t)el1_entry;
 }
 
-/* From now on a starting CPU turns its MMU on with the kernel's controls and the monitor's root. */
 void mode_sealed(const struct mmu_controls *kernel)
 {
-	uint64_t ttbr0 = own_controls.ttbr0;
-
-	own_controls = *kernel;
-	own_controls.ttbr0 = ttbr0;
-	clean_to_memory((struct range){address_of(&own_controls), address_of(&own_controls + 1)});
+	adopt_controls(kernel);
 	gate_link.exit = gate_address() + GATE_EXIT;
 }
 

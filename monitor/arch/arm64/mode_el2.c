@@ -15,19 +15,15 @@
 	(HCR_AARCH64 | HCR_STAGE2 | HCR_TRAP_SMC | HCR_TRAP_IMPLEMENTATION | HCR_TRAP_ACTLR | \
 	 HCR_TRAP_SET_WAY)
 
-/* 40 bits, from two tables side by side at level 1. */
-#define STAGE2_BITS 40
 #define STAGE2_SIZE_CODE UINT64_C(2)
 #define STAGE2_VTCR (BIT(31) | STAGE2_SIZE_CODE << 16 | TCR_WALK | BIT(6) | (64 - STAGE2_BITS))
-/* Readable, writable and cached: the weakest limit, which leaves all else to stage 1. */
-#define STAGE2_OPEN (UINT64_C(0xfc) | DESC_INNER_SHAREABLE)
 
 const uint32_t mode_number = KEEL_MODE_EL2;
 const uint32_t mode_forbidden = FORBIDDEN_AT_EL2;
 const uint64_t mode_page_bits = DESC_USER; /* at EL2 this bit is reserved as one */
 const uint64_t mode_no_exec = DESC_USER_NO_EXEC;
 
-static uint64_t stage2_root[2 * TABLE_SLOTS] __attribute__((aligned(2 * PAGE_SIZE)));
+static phys_t stage2_root;
 
 void mode_check_cpu(void)
 {
@@ -51,11 +47,7 @@ void mode_set_controls(uint64_t mair, phys_t root)
 
 void mode_init(const struct memory_map *map)
 {
-	bool hide = check_enabled(KEEL_CHECK_STAGE2);
-
-	map_range((struct identity_map){stage2_root, 1}, (struct range){0, BIT(STAGE2_BITS)},
-		  STAGE2_OPEN, hide ? &map->own : NULL, hide ? &monitor.denied : NULL);
-	INSTRUCTIONS("dsb ishst");
+	stage2_root = map_stage2(map);
 }
 
 void mode_sealed(const struct mmu_controls *kernel)
@@ -75,7 +67,7 @@ void mode_attach_cpu(struct cpu *cpu)
 	hyp_prepare();
 	WRITE_REGISTER(tpidr_el2, address_of(cpu));
 	WRITE_REGISTER(vtcr_el2, STAGE2_VTCR);
-	WRITE_REGISTER(vttbr_el2, address_of(stage2_root));
+	WRITE_REGISTER(vttbr_el2, stage2_root);
 	WRITE_REGISTER(hcr_el2, HCR_ALWAYS | (sealed ? HCR_TRAP_MMU_WRITES : 0));
 	INSTRUCTIONS("isb; tlbi vmalls12e1; dsb nsh; isb");
 }

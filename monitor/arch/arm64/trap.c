@@ -2,8 +2,8 @@
 /* The el2 mode's slow path: firmware calls, trapped instructions and stage 2 faults. */
 #include "arm.h"
 #include "firmware.h"
-#include "frame.h"
 #include "log.h"
+#include "map.h"
 
 #define CLASS_UNKNOWN 0x00
 #define CLASS_SMC 0x17
@@ -99,8 +99,7 @@ static void handle_abort(struct cpu *cpu, uint64_t class, uint64_t syndrome)
 	uint64_t address = READ_REGISTER(far_el2);
 	phys_t frame = FIELD(READ_REGISTER(hpfar_el2), 4, 40) << PAGE_SHIFT;
 
-	refuse(cpu, frame_state(frame) == FRAME_MONITOR ? KEEL_MONITOR_MEMORY : KEEL_DENIED_MEMORY,
-	       frame | address % PAGE_SIZE, 0, 0);
+	log_stage2_fault(cpu, frame | address % PAGE_SIZE);
 	WRITE_REGISTER(far_el1, address);
 	inject(class, (syndrome & ESR_WRITE) | ESR_PERMISSION_FAULT);
 }

@@ -10,7 +10,8 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 
-from keel import process, toolchain, vmlinux
+from keel import process, vmlinux
+from keel.architecture import ARM64, Architecture
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.scanner import Scanner
@@ -54,23 +55,29 @@ def register(subparsers: Subparsers) -> None:
     kernel.set_defaults(handler=_audit_kernel, error_status=ERROR_STATUS)
 
 
-def disassemble(words: Sequence[int]) -> list[str]:
+def disassemble(words: Sequence[int], arch: Architecture = ARM64, thumb: bool = False) -> list[str]:
     if not words:
         return []
     with tempfile.NamedTemporaryFile() as file:
         file.write(struct.pack(f"<{len(words)}I", *words))
         file.flush()
-        options = ["-D", "-b", "binary", "-m", "aarch64", "--no-show-raw-insn", "--no-addresses"]
-        listing = process.output([f"{toolchain.CROSS_COMPILE}objdump", *options, file.name])
+        options = ["-D", "-b", "binary", "--no-show-raw-insn", "--no-addresses"]
+        options += ["-m", "aarch64" if arch is ARM64 else "arm", *["-Mforce-thumb"] * thumb]
+        listing = process.output([arch.tool("objdump"), *options, file.name])
     return [" ".join(line.split()) for line in listing.splitlines() if line.startswith("\t")]
 
 
 def _findings(text: vmlinux.Text, mode: str) -> tuple[list[Finding], int]:
     """The first of them, and how many there are."""
-    hits = Scanner().scan(text.content, mode)
+    hits = Scanner(text.arch).scan(text.content, mode)
     first = list(islice(hits, FINDINGS_MAX))
     findings = []
-    for hit, instruction in zip(first, disassemble([hit.word for hit in first]), strict=True):
+    listings = {
+        thumb: iter(disassemble([hit.word for hit in first if hit.thumb == thumb], text.arch, thumb))
+        for thumb in (False, True)
+    }
+    for hit in first:
+        instruction = next(listings[hit.thumb]) + " (Thumb)" * hit.thumb
         address = text.start + hit.offset
         symbol = text.symbol_at(address)
         offset, word = address - symbol.address, f"{hit.word:#010x}"

@@ -14,9 +14,9 @@ SECTIONS
 		. = manifest + 1024;
 		*(.rodata .rodata.*)
 	}
-	.rela.dyn : ALIGN(8) {
+	.relocations : ALIGN(8) {
 		relocations_start = .;
-		*(.rela.*)
+		*(.rela.* .rel.*)
 		relocations_end = .;
 	}
 	. = ALIGN(4096);
@@ -28,5 +28,5 @@ SECTIONS
 	. = ALIGN(4096);
 	monitor_end = .;
 
-	/DISCARD/ : { *(.dyn* .*hash .interp .eh_frame* .note* .comment) }
+	/DISCARD/ : { *(.dyn* .*hash .interp .eh_frame* .ARM.ex* .note* .comment) }
 }

@@ -7,12 +7,6 @@
 #include "scan.h"
 
 #define GATE_WORDS (PAGE_SIZE / sizeof(uint32_t))
-#define VECTOR_SIZE 0x80U
-
-/* The template has two placeholders, each an instruction that points at itself. */
-#define BRANCH 0x14000000U /* to the kernel's own vector of the same number */
-#define ADRP 0x90000000U   /* of the records page */
-#define ADRP_REGISTER 0x1fU
 
 static phys_t gate_page(void)
 {
@@ -22,24 +16,6 @@ static phys_t gate_page(void)
 uint64_t gate_address(void)
 {
 	return gate_page() + monitor.kernel.image_offset;
-}
-
-static uint32_t gate_word(size_t index)
-{
-	uint32_t word = gate_template[index];
-	uint32_t offset = (uint32_t)(index * sizeof(word));
-
-	if (word == BRANCH) {
-		uint32_t target = manifest.kernel.vectors + offset / VECTOR_SIZE * VECTOR_SIZE;
-
-		return word | (uint32_t)FIELD(target - (manifest.kernel.gate + offset), 2, 26);
-	}
-	if ((word & ~ADRP_REGISTER) == ADRP) {
-		uint32_t pages = (manifest.kernel.shared - manifest.kernel.gate) >> PAGE_SHIFT;
-
-		return word | (pages & 3) << 29 | pages >> 2 << 5;
-	}
-	return word;
 }
 
 void gate_install(void)
@@ -54,7 +30,7 @@ void gate_install(void)
 
 static void scan(phys_t start, phys_t end)
 {
-	size_t count = (end - start) / sizeof(uint32_t);
+	size_t count = (size_t)(end - start) / sizeof(uint32_t);
 	size_t found = scan_find(arch_memory(start), count, mode_forbidden);
 
 	if (found < count && check_enabled(KEEL_CHECK_SCAN))
@@ -73,5 +49,5 @@ void arch_admit_text(void)
 	scan(monitor.kernel.text.start, gate_page());
 	scan(gate_page() + PAGE_SIZE, monitor.kernel.text.end);
 	/* No CPU may go on running an older instruction than the one that was scanned. */
-	INSTRUCTIONS("ic ialluis; dsb ish; isb");
+	discard_instructions();
 }
