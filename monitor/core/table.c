@@ -139,17 +139,31 @@ static void release(uint64_t removed, uint32_t table)
 		put_frames(desc_address(removed), leaf_size(table));
 }
 
+/*
+ * With 32-bit addresses one table holds both the linear map's blocks and vmalloc's links, so it
+ * takes new links. It takes no leaf, but one that breaks a rule is refused under that rule.
+ */
+static COLD enum keel_status why_fixed(uint64_t old, uint64_t leaf, uint32_t table)
+{
+	if ((old & DESC_VALID) || !(leaf & DESC_VALID))
+		return KEEL_PINNED_ENTRY;
+
+	enum keel_status status = leaf_check_bits(leaf, table);
+
+	if (status == KEEL_OK)
+		status = recheck_frames(leaf, table);
+	return status == KEEL_OK ? KEEL_PINNED_ENTRY : status;
+}
+
 /* An invalid descriptor may hold anything: Linux keeps swap entries there. */
 static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t table)
 {
 	uint64_t old = LOAD(slot);
 	enum keel_status status = KEEL_OK;
 
-	/* With 32-bit addresses, one table holds both the linear map's blocks and vmalloc's links.
-	 */
 	if ((table & FRAME_FIXED) &&
 	    ((old & DESC_VALID) || !desc_is_link(descriptor, table & FRAME_LEVEL)))
-		return KEEL_PINNED_ENTRY;
+		return why_fixed(old, descriptor, table);
 	if (!(old & DESC_VALID)) {
 		if (descriptor & DESC_VALID)
 			status = make(descriptor, table);

@@ -2,6 +2,7 @@
 /* The el2 mode: Hyp traps the MMU's controls, and stage 2 hides the monitor a second time. */
 #include "arm.h"
 #include "map.h"
+#include "record.h"
 #include "scan.h"
 
 #define HCR_ALWAYS (BIT(0) /* stage 2 */ | BIT(19) /* SMC */)
@@ -56,6 +57,7 @@ void mode_attach_cpu(struct cpu *cpu)
 	bool sealed = monitor.phase != PHASE_BOOT;
 
 	hyp_prepare();
+	record_attach(cpu);
 	WRITE_REGISTER(HTPIDR, address_of(cpu));
 	WRITE_REGISTER(VTCR, STAGE2_VTCR);
 	WRITE_PAIR(VTTBR, stage2_root);
@@ -68,7 +70,7 @@ void mode_attach_cpu(struct cpu *cpu)
 
 void arch_load_root(struct cpu *cpu, phys_t root, uint32_t asid)
 {
-	(void)cpu;
+	record_of(cpu)->space = asid;
 	WRITE_PAIR(TTBR0, ttbr0_for(root, asid));
 	INSTRUCTIONS("isb");
 }
