@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from keel import guest, process
-from keel.machine import U_BOOT_FAILED
+from keel.loading import U_BOOT_FAILED
 from keel.options import BootOptions
 
 

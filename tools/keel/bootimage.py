@@ -8,7 +8,7 @@ from pathlib import Path
 
 from keel import authority, cache, image, monitor
 from keel.architecture import ARMV7
-from keel.board import MAX_DENIED, Board
+from keel.board import MAX_DENIED, Board, Console
 from keel.errors import KeelError
 
 MANIFEST_VERSION = 1
@@ -21,8 +21,9 @@ CHECKS = {
     "rights": 1 << 5,
 }
 
+_CONSOLE_OFFSET = 24
 _ZIMAGE_END = 0x2C
-_TREE_SIZE = 256 << 10
+TREE_SIZE = 256 << 10
 _KERNEL_ALIGNMENT = 2 << 20
 _MONITOR_ALIGNMENT = 64 << 10
 
@@ -67,7 +68,7 @@ def pack(
             struct.pack("<8sII", b"KEELMFNT", MANIFEST_VERSION, MODES[mode]),
             struct.pack("<I4x", sum({CHECKS[name] for name in disabled_checks})),
             board.console.uart.pack(board.console.base),
-            struct.pack("<4Q", kernel_offset, kernel_text_offset, tree_offset, _TREE_SIZE),
+            struct.pack("<4Q", kernel_offset, kernel_text_offset, tree_offset, TREE_SIZE),
             layout.pack(),
             hashlib.sha256(kernel).digest(),
             authority.for_manifest(policy, policy_key),
@@ -80,10 +81,19 @@ def pack(
     packed[manifest_offset : manifest_offset + len(manifest)] = manifest
     # The boot loader then puts the kernel just where it must run, and nothing is moved.
     text_offset = (kernel_text_offset - kernel_offset) % _KERNEL_ALIGNMENT
-    struct.pack_into("<QQ", packed, 8, text_offset, tree_offset + _TREE_SIZE)
+    struct.pack_into("<QQ", packed, 8, text_offset, tree_offset + TREE_SIZE)
     if is_armv7:
         struct.pack_into("<I", packed, _ZIMAGE_END, len(packed))
     return bytes(packed)
+
+
+def with_console(packed: bytes, console: Console) -> bytes:
+    """The same boot image, but for the UART on which its monitor says why it stops."""
+    start = int.from_bytes(packed[image.HEADER.size : image.HEADER.size + 4], "little")
+    if not packed.startswith(struct.pack("<8sI", b"KEELMFNT", MANIFEST_VERSION), start):
+        raise KeelError("the image has no manifest of this version", "build it again")
+    uart = console.uart.pack(console.base)
+    return packed[: start + _CONSOLE_OFFSET] + uart + packed[start + _CONSOLE_OFFSET + len(uart) :]
 
 
 def build(

@@ -43,6 +43,11 @@ def boot_arguments(arguments: str) -> str:
     return f"/ {{ chosen {{ bootargs = {_string(arguments)}; }}; }};"
 
 
+def initramfs(place: Region) -> str:
+    start, end = _cells(place.base), _cells(place.end)
+    return f"/ {{ chosen {{ linux,initrd-start = {start}; linux,initrd-end = {end}; }}; }};"
+
+
 def u_boot_command(command: str) -> str:
     """U-Boot prefers these to its built-in environment, so Debian's binary serves as it is."""
     return f"/ {{ config {{ bootdelay = <0>; bootcmd = {_string(command)}; }}; }};"

@@ -6,23 +6,29 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keel import cache, debian, toolchain
-from keel.board import Board, Firmware
+from keel.board import Board, Firmware, Region
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
 _SP_MIN = SOURCE_ROOT / "firmware" / "sp_min"
-_OPTEE_FILES = {
+OPTEE_FILES = {
     "BL32": "tee-header_v2.bin",
     "BL32_EXTRA1": "tee-pager_v2.bin",
     "BL32_EXTRA2": "tee-pageable_v2.bin",
 }
-_FIXED_OPTIONS = ("DEBUG=0", 'BUILD_MESSAGE_TIMESTAMP="by Keel"', "BUILD_STRING=keel")
+_U_BOOT_RELOCATION = 64 << 20  # it moves itself, its heap and its stack to the top of RAM
+TF_A_OPTIONS = ("DEBUG=0", 'BUILD_MESSAGE_TIMESTAMP="by Keel"', "BUILD_STRING=keel")
 
 
 @dataclass(frozen=True)
 class Flash:
     image: Path
-    bl33_size: int
+    u_boot: Region
+    entry: Path  # in the cache
+
+    def u_boot_places(self, ram: Region) -> tuple[Region, Region]:
+        moved = Region("U-Boot after relocation", ram.end - _U_BOOT_RELOCATION, _U_BOOT_RELOCATION)
+        return self.u_boot, moved
 
 
 def build_firmware(board: Board) -> Flash:
@@ -35,7 +41,7 @@ def build_firmware(board: Board) -> Flash:
     optee = [debian.unpacked("optee", board.architecture)] if settings.optee else []
     for package in optee:
         folder = package / "root/usr/lib/optee" / settings.optee
-        payloads |= {name: folder / file for name, file in _OPTEE_FILES.items()}
+        payloads |= {name: folder / file for name, file in OPTEE_FILES.items()}
 
     def make(build: cache.Build) -> None:
         for name, payload in payloads.items():
@@ -46,7 +52,7 @@ def build_firmware(board: Board) -> Flash:
                 )
         tree = shutil.copytree(tf_a / "root", build.scratch / "tf-a", symlinks=True)
         shutil.copytree(_SP_MIN, tree / "plat/qemu/qemu" / _SP_MIN.name)
-        variables = [*_FIXED_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
+        variables = [*TF_A_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
         variables += [f"{name}={payload}" for name, payload in payloads.items()]
         build.run(["make", toolchain.make_jobs(), *variables, "all", "fip"], cwd=tree)
         (fip,) = tree.glob("build/*/*/fip.bin")
@@ -59,12 +65,13 @@ def build_firmware(board: Board) -> Flash:
             bl33_size=payloads["BL33"].stat().st_size,
         )
 
-    inputs: list[cache.Input] = [repr(settings), toolchain.version(compiler), *_FIXED_OPTIONS]
+    inputs: list[cache.Input] = [repr(settings), toolchain.version(compiler), *TF_A_OPTIONS]
     inputs += [part / cache.MANIFEST for part in (*parts, *optee)]
     inputs += [] if optee else [_SP_MIN]
     title = f"building the firmware for {board.name}"
     path = cache.entry(f"firmware-{board.name}", inputs, make, title=title)
-    return Flash(path / "flash.bin", cache.manifest(path)["bl33_size"])
+    u_boot_place = Region("U-Boot", settings.bl33_base, cache.manifest(path)["bl33_size"])
+    return Flash(path / "flash.bin", u_boot_place, path)
 
 
 def pack_flash(bl1: bytes, fip: bytes, settings: Firmware) -> bytes:

@@ -17,7 +17,8 @@ from pathlib import Path
 from keel import process
 from keel.errors import KeelError, quote_tail
 from keel.framing import Decoder, Frame, Kind
-from keel.machine import U_BOOT_FAILED, Machine, prepare
+from keel.loading import U_BOOT_FAILED
+from keel.machine import Machine, prepare
 from keel.options import BootOptions
 
 BOOT_SECONDS = 180
@@ -246,12 +247,18 @@ def start_guest(
     """
     with tempfile.TemporaryDirectory(prefix="keel-") as folder:
         machine = prepare(options, command, Path(folder), shell=shell)
-        with process.child(
-            machine.argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ) as qemu:
-            while machine.gdb_socket and not machine.gdb_socket.exists() and qemu.poll() is None:
-                time.sleep(0.02)
-            yield Guest(qemu, machine, options)
+        with power_on(machine, options) as guest:
+            yield guest
+
+
+@contextmanager
+def power_on(machine: Machine, options: BootOptions) -> Iterator[Guest]:
+    with process.child(
+        machine.argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as qemu:
+        while machine.gdb_socket and not machine.gdb_socket.exists() and qemu.poll() is None:
+            time.sleep(0.02)
+        yield Guest(qemu, machine, options)
 
 
 def run_guest(options: BootOptions, command: Sequence[str]) -> Result:

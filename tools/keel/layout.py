@@ -2,6 +2,7 @@
 """Where things are loaded in RAM, computed from their sizes."""
 
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,10 @@ class Layout:
                     "give the machine more --memory, or correct the board's description",
                 )
         self.regions.append(region)
+
+    def avoid(self, regions: Iterable[Region]) -> None:
+        """Place nothing in these, which may overlap each other or lie outside RAM."""
+        self.regions += filter(self.ram.overlaps, regions)
 
     def place(
         self, name: str, size: int, offset: int = 0, alignment: int = IMAGE_ALIGNMENT

@@ -5,26 +5,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import bootimage, bootpolicy, debian, devicetree, levelauthority, process, rootfs, uimage
-from keel.architecture import ARM64, ARMV7, Architecture
+from keel import (
+    boardtree,
+    bootimage,
+    bootpolicy,
+    debian,
+    devicetree,
+    fdt,
+    levelauthority,
+    process,
+    rootfs,
+    standin,
+)
+from keel.architecture import ARM64, Architecture
 from keel.board import Board, Console, Region, load_board
 from keel.errors import KeelError
+from keel.fdt import Fdt
 from keel.firmware import build_firmware
 from keel.image import find_layout, read_layout
 from keel.initramfs import write_initramfs
 from keel.kernel import Variant, build_kernel
 from keel.layout import MIB, Layout, read_image_header
+from keel.loading import TREE_ROOM, place_image, u_boot_steps
 from keel.options import BootOptions
 
-U_BOOT_FAILED = "U-Boot could not start the image"
-
 # A panic resets the machine, which ends QEMU.
-_KERNEL_ARGUMENTS = "console=ttyAMA0 earlycon panic=-1"
+_KERNEL_ARGUMENTS = "earlycon panic=-1"
 _REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01")
-_U_BOOT_RELOCATION = 64 * MIB  # it moves itself, its heap and its stack to the top of RAM
 _XEN_OVERHEAD = 512 * MIB
 _XEN_CONSOLE = Console("pl011", 0x2200_0000)  # GUEST_PL011_BASE in Xen's public/arch-arm.h
-_TREE_ROOM = 4 * MIB
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
 
 
@@ -37,17 +46,40 @@ class Machine:
 
 
 def check_options(options: BootOptions) -> Board:
-    """Refuses what cannot boot, before anything is built."""
-    board = load_board(options.board)
+    """Refuses what cannot boot, before anything is built. Gives the board as QEMU shows it."""
+    board = standin.emulated(load_board(options.board))
+    check_software(options, board)
+    if options.cpus > len(board.cpus) or options.memory_mib * MIB > board.ram[0].size:
+        raise KeelError(
+            f"in QEMU {board.name} has at most {len(board.cpus)} CPUs and "
+            f"{board.ram[0].size // MIB} MiB of RAM",
+            "give fewer --cpus, or less --memory",
+        )
     if options.firmware == "chain" and board.firmware and options.cpus > board.firmware.max_cpus:
         raise KeelError(
             f"{board.name}'s firmware runs at most {board.firmware.max_cpus} CPUs",
             "give fewer --cpus, or --firmware none",
         )
+    if options.under and (board.architecture is not ARM64 or not board.firmware):
+        raise KeelError(
+            f"Keel does not run under Xen on {board.name}", "leave out --under or --board"
+        )
+    qemu = standin.machine_of(board)
+    if options.entry == "el1" and ("virtualization" not in qemu.switches or qemu.firmware):
+        raise KeelError(f"QEMU cannot take EL2 from {board.name}", "leave out --entry")
+    process.require(board.architecture.qemu)
+    return board
+
+
+def check_software(options: BootOptions, board: Board) -> None:
+    """What holds of the kernel, its arguments and the mode on any machine."""
     arch = board.architecture
-    if options.under and arch is not ARM64:
-        raise KeelError(f"Keel runs under Xen only on {ARM64}", "leave out --under or --board")
-    room = arch.command_line_size - len(_KERNEL_ARGUMENTS) - 2
+    if options.mode not in (*board.modes, "off"):
+        raise KeelError(
+            f"{board.name} does not run in {options.mode} mode",
+            f"give --mode {' or '.join(board.modes)}",
+        )
+    room = arch.command_line_size - len(f"{board.console.argument} {_KERNEL_ARGUMENTS}") - 2
     if len(options.append) > room:
         raise KeelError(
             f"an {arch} kernel would cut these arguments short",
@@ -56,29 +88,50 @@ def check_options(options: BootOptions) -> Board:
     if options.kernel:
         _check_kernel(options.kernel, options.mode, arch)
     levelauthority.choose(options, board)
-    process.require(arch.qemu)
-    return board
 
 
 def prepare(options: BootOptions, command: Sequence[str], folder: Path, *, shell: bool) -> Machine:
     """Make a machine that runs `command`. Its own files go in `folder`."""
     board = check_options(options)
     initramfs = folder / "initramfs.cpio"
-    authority = levelauthority.layers(levelauthority.choose(options, board), board)
-    layers = [*rootfs.base_layers(board.architecture), *authority, *options.layers]
-    if options.policy:
-        layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
+    layers = guest_layers(options, board, folder)
     memory = options.memory_mib * MIB
     write_initramfs(initramfs, layers, options.files, command, shell=shell, memory=memory)
+    image, vmlinux = boot_image(options, board)
+    return replace(assemble(options, board, image, initramfs, folder), vmlinux=vmlinux)
 
+
+def assemble(
+    options: BootOptions, board: Board, image: Path, initramfs: Path, folder: Path
+) -> Machine:
+    """Make a machine that boots these two files. `board` is from `check_options`."""
     boot = _Boot(options, board, folder)
-    image, vmlinux = _image(options, board)
-    arguments = f"{_KERNEL_ARGUMENTS} {options.append}".strip()
+    arguments = f"{board.console.argument} {_KERNEL_ARGUMENTS} {options.append}".strip()
     if options.under:
         boot.start_xen(image, initramfs, arguments)
     else:
         boot.start(image, initramfs, arguments)
-    return boot.finish(vmlinux)
+    return boot.finish()
+
+
+def guest_layers(options: BootOptions, board: Board, folder: Path) -> list[Path]:
+    authority = levelauthority.layers(levelauthority.choose(options, board), board)
+    layers = [*rootfs.base_layers(board.architecture), *authority, *options.layers]
+    if options.policy:
+        layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
+    return layers
+
+
+def hardware(board: Board, cpus: int, memory: int, *, secure: bool, el2: bool) -> list[str]:
+    """QEMU's arguments for the machine alone."""
+    qemu = standin.machine_of(board)
+    argv = [board.architecture.qemu, "-nodefaults", "-no-user-config", "-no-reboot"]
+    argv += ["-display", "none", "-machine", qemu.machine, "-cpu", qemu.cpu]
+    for switch, on in {"secure": secure, "virtualization": el2}.items():
+        if switch in qemu.switches:
+            argv += ["-machine", f"{switch}={'on' if on else 'off'}"]
+    # A machine that needs a tree from outside models one SoC, whose CPUs are all there.
+    return [*argv, "-smp", str(len(board.cpus) if board.tree else cpus), "-m", str(memory // MIB)]
 
 
 def _check_kernel(path: Path, mode: str, arch: Architecture) -> None:
@@ -93,7 +146,7 @@ def _check_kernel(path: Path, mode: str, arch: Architecture) -> None:
         )
 
 
-def _image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
+def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
     """The image to boot, and the kernel's symbols if Keel built it."""
     image, vmlinux = options.kernel, None
     if image is None:
@@ -124,10 +177,6 @@ def _escape(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
-def _switch(value: bool) -> str:
-    return "on" if value else "off"
-
-
 class _Boot:
     """Gathers one machine's RAM layout, device tree and QEMU arguments."""
 
@@ -135,38 +184,27 @@ class _Boot:
         self.options = options
         self.board = board
         self.folder = folder
-        self.chain = options.firmware == "chain"
-        assert board.qemu
+        self.qemu = standin.machine_of(board)
+        self.chain = options.firmware == "chain" and board.firmware is not None
         ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under else 0)
         self.layout = Layout(Region("RAM", board.ram_base, ram_size))
         self.tree: list[str] = []
         self.payload: list[str] = []
-        self.hardware = [
-            board.architecture.qemu,
-            *("-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"),
-            *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu),
-            *("-machine", f"secure={_switch(self.chain)}"),
-            *("-machine", f"virtualization={_switch(options.has_el2)}"),
-            *("-smp", str(options.cpus), "-m", str(ram_size // MIB)),
-        ]
+        self.tree_place: Region | None = None  # unless QEMU chooses it
+        el2 = options.has_el2 or bool(self.qemu.firmware)
+        self.hardware = hardware(board, options.cpus, ram_size, secure=self.chain, el2=el2)
         if options.icount:
             self.hardware += [*_REPEATABLE, "-seed", str(options.seed)]
         if self.chain:
             self._add_firmware()
 
     def _add_firmware(self) -> None:
-        assert self.board.firmware
         flash = build_firmware(self.board)
         self.hardware += ["-bios", str(flash.image)]
         # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,
         # and QEMU has no power controller to wake that CPU again.
         self.tree.append(devicetree.idle_state(self.options.cpus))
-        top = self.layout.ram.end - _U_BOOT_RELOCATION
-        for region in (
-            *self.board.reserved,
-            Region("U-Boot", self.board.firmware.bl33_base, flash.bl33_size),
-            Region("U-Boot after relocation", top, _U_BOOT_RELOCATION),
-        ):
+        for region in (*self.board.reserved, *flash.u_boot_places(self.layout.ram)):
             self.layout.reserve(region)
 
     def start(self, image: Path, initramfs: Path, arguments: str) -> None:
@@ -174,10 +212,24 @@ class _Boot:
         if self.chain:
             entry = self._load_image("the boot image", image)
             self._run_u_boot(entry, self._load("the initramfs", initramfs))
+        elif self.qemu.firmware:
+            self._start_by(self.qemu.firmware, image, initramfs)
         else:
             self._start_directly("the boot image", image)
-            self.layout.place("the initramfs", initramfs.stat().st_size + _TREE_ROOM)
+            self.layout.place("the initramfs", initramfs.stat().st_size + TREE_ROOM)
             self.payload += ["-initrd", str(initramfs)]
+            # QEMU knows nothing of these, so all that can be done is to name a clash.
+            for region in filter(self.layout.ram.holds, (*self.board.kept, *self.board.denied)):
+                self.layout.reserve(region)
+
+    def _start_by(self, firmware: Path, image: Path, initramfs: Path) -> None:
+        self.layout.place("QEMU's own device tree", 2 * MIB)
+        self.layout.avoid((*self.board.kept, *self.board.denied))
+        entry = self._load_image("the boot image", image)
+        self.tree.append(devicetree.initramfs(self._load("the initramfs", initramfs)))
+        self.tree_place = self.layout.place("the device tree", TREE_ROOM)
+        flash = standin.assemble_firmware(self.board, firmware, entry, self.tree_place, self.folder)
+        self.payload += ["-bios", str(flash)]
 
     def start_xen(self, image: Path, initramfs: Path, arguments: str) -> None:
         (xen,) = (debian.unpacked("xen") / "root/boot").glob("xen-*-arm64")
@@ -185,7 +237,7 @@ class _Boot:
             self._run_u_boot(self._load_image("Xen", xen), None)
         else:
             self._start_directly("Xen", xen)
-            self.layout.place("the device tree", _TREE_ROOM)
+            self.layout.place("the device tree", TREE_ROOM)
         # Xen copies these into the guest, where it applies the image's text_offset itself.
         modules = self._load("the boot image", image), self._load("the initramfs", initramfs)
         memory = self.options.memory_mib * MIB
@@ -203,15 +255,7 @@ class _Boot:
         return self._copy_to(*self._place_image(name, image))
 
     def _place_image(self, name: str, image: Path) -> tuple[Region, Path]:
-        """Where the image goes, and the file that a loader takes for it."""
-        header = read_image_header(image, self.board.architecture)
-        if self.board.architecture is ARM64:
-            return self.layout.place(name, header.size, header.text_offset), image
-        offset = (header.text_offset - uimage.HEADER_SIZE) % header.alignment
-        region = self.layout.place(name, uimage.HEADER_SIZE + header.size, offset, header.alignment)
-        wrapped = self.folder / "uImage"
-        wrapped.write_bytes(uimage.wrap(image.read_bytes(), region.base + uimage.HEADER_SIZE))
-        return region, wrapped
+        return place_image(self.layout, self.board.architecture, name, image, self.folder)
 
     def _load(self, name: str, file: Path) -> Region:
         return self._copy_to(self.layout.place(name, file.stat().st_size), file)
@@ -224,32 +268,42 @@ class _Boot:
         return region
 
     def _run_u_boot(self, image: Region, initramfs: Region | None) -> None:
-        in_place = (1 << self.board.architecture.bits) - 1
-        command, tree_limit = "booti", in_place
-        if self.board.architecture is ARMV7:
-            # The firmware leaves the tree below the kernel, where an ARMv7 kernel sees no RAM.
-            command, tree_limit = "bootm", self.layout.place("the device tree", _TREE_ROOM).end
-        files = f"{initramfs.base:#x}:{initramfs.size:#x}" if initramfs else "-"
-        steps = (
-            f"setenv fdt_high {tree_limit:#x}",
-            f"setenv initrd_high {in_place:#x}",
-            f"{command} {image.base:#x} {files} {self.board.ram_base:#x}",
-            f"echo {U_BOOT_FAILED}",
-        )
+        arch, tree = self.board.architecture, self.board.ram_base
+        steps = u_boot_steps(self.layout, arch, image, initramfs, tree)
         self.tree.append(devicetree.u_boot_command("; ".join(steps)))
 
     def _compile_tree(self) -> Path:
         generated, source, blob = (self.folder / name for name in ("qemu.dtb", "a.dts", "a.dtb"))
-        process.output(
-            [*self.hardware, "-machine", f"dumpdtb={_escape(generated)}"],
-            remedy="check [qemu] in the board's description, --memory, and `keel doctor`",
-        )
+        if self.board.tree:
+            generated.write_bytes(boardtree.compile_tree(self.board).blob())
+        else:
+            process.output(
+                [*self.hardware, "-machine", f"dumpdtb={_escape(generated)}"],
+                remedy="check [qemu] in the board's description, --memory, and `keel doctor`",
+            )
         base = process.output(["dtc", "-q", "-I", "dtb", "-O", "dts", generated])
-        source.write_text("\n".join([base, *self.tree]))
+        additions = self.qemu.additions.read_text("utf-8-sig") if self.qemu.additions else ""
+        source.write_text("\n".join([base, additions, *self.tree]))
         process.output(["dtc", "-q", "-I", "dts", "-O", "dtb", "-o", blob, source])
+        if not self.board.firmware:
+            blob.write_bytes(self._described(Fdt.read(blob)).blob())
         return blob
 
-    def finish(self, vmlinux: Path | None) -> Machine:
+    def _described(self, tree: Fdt) -> Fdt:
+        kept = tuple(filter(self.layout.ram.holds, self.board.kept))
+        boardtree.describe(tree, replace(self.board, kept=kept), [self.layout.ram])
+        boardtree.keep_cpus(tree, self.options.cpus)
+        if self.qemu.firmware:
+            for node, affinity in zip(tree.of_type("/cpus", "cpu"), self.board.cpus, strict=False):
+                tree.set(node, "reg", fdt.cells(affinity, tree.widths("/cpus")[0]))
+        return tree
+
+    def finish(self) -> Machine:
+        tree = self._compile_tree()
+        if self.tree_place:
+            self._copy_to(self.tree_place, tree)
+        else:
+            self.payload += ["-dtb", str(tree)]
         secure_log = self.folder / "secure.log"
         argv = [*self.hardware, *self.payload, "-serial", "stdio"]
         if self.chain:
@@ -258,4 +312,4 @@ class _Boot:
         if socket:
             argv += ["-chardev", f"socket,id=gdb,path={_escape(socket)},server=on,wait=off"]
             argv += ["-gdb", "chardev:gdb", "-S"]
-        return Machine([*argv, "-dtb", str(self._compile_tree())], vmlinux, socket, secure_log)
+        return Machine(argv, None, socket, secure_log)

@@ -104,12 +104,15 @@ def _mebibytes(text: str) -> int:
 def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
     defaults = BootOptions()
     add = parser.add_argument_group("what to boot").add_argument
-    add("--board", default=defaults.board, help="default: %(default)s")
+    add(
+        "--board",
+        default=defaults.board,
+        help="a name, or the folder of a description (default: %(default)s)",
+    )
     add(
         "--mode",
         choices=MODES,
-        default=defaults.mode,
-        help="where the monitor runs; off is the stock kernel alone (default: %(default)s)",
+        help="where the monitor runs; off is the stock kernel alone (default: the board's first)",
     )
     add("--release", action="store_true", help="leave the test code out of kernel and monitor")
     add("--kernel", type=Path, metavar="FILE", help="boot this uncompressed Image")
@@ -142,7 +145,9 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("the machine").add_argument
-    add("--cpus", type=int, default=defaults.cpus, metavar="N", help="default: %(default)s")
+    add(
+        "--cpus", type=int, metavar="N", help=f"default: {defaults.cpus}, or all that the board has"
+    )
     add(
         "--memory",
         type=_mebibytes,
@@ -176,10 +181,11 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
 
 def boot_options(arguments: argparse.Namespace) -> BootOptions:
     """The options that `add_boot_arguments` parsed."""
+    board = load_board(arguments.board)
     return BootOptions(
         board=arguments.board,
-        mode=arguments.mode,
-        cpus=arguments.cpus,
+        mode=arguments.mode or board.modes[0],
+        cpus=min(BootOptions.cpus, len(board.cpus)) if arguments.cpus is None else arguments.cpus,
         memory_mib=arguments.memory,
         firmware=arguments.firmware,
         entry=arguments.entry,

@@ -41,6 +41,7 @@ class Uart:
     control: Offset = 0
     start: Word = 0
     width: Annotated[int, _width] = 4
+    reg_shift: int = 0  # what a node of the device tree must say for these offsets to hold
 
     def pack(self, base: int) -> bytes:
         """The monitor's struct uart."""

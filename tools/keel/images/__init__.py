@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The files of a board's bundle, each kind in a module of its own."""
