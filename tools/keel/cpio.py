@@ -100,6 +100,23 @@ def _write_member(file: BinaryIO, inode: int, name: str, member: _Member) -> Non
 
 def members(path: Path) -> Iterator[tuple[str, int]]:
     """The absolute name and the mode of each member of an archive."""
+    return ((name, mode) for name, mode, _ in _extents(path))
+
+
+def without(path: Path, prefixes: tuple[str, ...], result: Path) -> Path:
+    """Copy an archive, but for the members whose absolute names start so."""
+    content, end = memoryview(path.read_bytes()), 0
+    with result.open("wb") as file:
+        for name, _, next_member in _extents(path):
+            if not name.startswith(prefixes):
+                file.write(content[end:next_member])
+            end = next_member
+        file.write(content[end:])
+    return result
+
+
+def _extents(path: Path) -> Iterator[tuple[str, int, int]]:
+    """Each member's name, its mode and where it ends."""
     with path.open("rb") as file:
         while (header := file.read(_HEADER_SIZE)).startswith(_MAGIC):
             fields = [int(header[at : at + 8], 16) for at in range(len(_MAGIC), _HEADER_SIZE, 8)]
@@ -107,6 +124,6 @@ def members(path: Path) -> Iterator[tuple[str, int]]:
             name = os.fsdecode(file.read(name_size)[:-1])
             if name == _TRAILER:
                 return
-            yield str(PurePosixPath("/", name)), mode
-            file.seek(-(_HEADER_SIZE + name_size) % 4 + size + -size % 4, os.SEEK_CUR)
+            end = file.seek(-(_HEADER_SIZE + name_size) % 4 + size + -size % 4, os.SEEK_CUR)
+            yield str(PurePosixPath("/", name)), mode, end
     raise KeelError(f"{path} is not a whole cpio archive", "make it with `cpio -o -H newc`")

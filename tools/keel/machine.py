@@ -47,7 +47,7 @@ class Machine:
 
 def check_options(options: BootOptions) -> Board:
     """Refuses what cannot boot, before anything is built. Gives the board as QEMU shows it."""
-    board = standin.emulated(load_board(options.board))
+    board = standin.emulated(load_board(options.board, dict(options.board_options)))
     check_software(options, board)
     if options.cpus > len(board.cpus) or options.memory_mib * MIB > board.ram[0].size:
         raise KeelError(

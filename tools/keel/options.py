@@ -4,7 +4,7 @@
 import argparse
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keel.architecture import Architecture
@@ -25,6 +25,7 @@ DEFAULT_TIMEOUT = 600.0
 @dataclass(frozen=True)
 class BootOptions:
     board: str = DEFAULT_BOARD
+    board_options: tuple[tuple[str, str], ...] = ()
     mode: str = "el2"
     cpus: int = 4
     memory_mib: int = 1024
@@ -101,20 +102,9 @@ def _mebibytes(text: str) -> int:
     return int(match[1]) * (1024 if match[2] in ("G", "g") else 1)
 
 
-def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
-    defaults = BootOptions()
-    add = parser.add_argument_group("what to boot").add_argument
-    add(
-        "--board",
-        default=defaults.board,
-        help="a name, or the folder of a description (default: %(default)s)",
-    )
-    add(
-        "--mode",
-        choices=MODES,
-        help="where the monitor runs; off is the stock kernel alone (default: the board's first)",
-    )
-    add("--release", action="store_true", help="leave the test code out of kernel and monitor")
+def add_software_arguments(group: argparse._ArgumentGroup) -> None:
+    """What a boot and a bundle both take."""
+    defaults, add = BootOptions(), group.add_argument
     add("--kernel", type=Path, metavar="FILE", help="boot this uncompressed Image")
     add(
         "--policy",
@@ -143,6 +133,24 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE[:DEST]",
         help="put a file or directory in the guest, by default in /; may be repeated",
     )
+
+
+def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
+    defaults = BootOptions()
+    group = parser.add_argument_group("what to boot")
+    add = group.add_argument
+    add(
+        "--board",
+        default=defaults.board,
+        help="a name, or the folder of a description (default: %(default)s)",
+    )
+    add(
+        "--mode",
+        choices=MODES,
+        help="where the monitor runs; off is the stock kernel alone (default: the board's first)",
+    )
+    add("--release", action="store_true", help="leave the test code out of kernel and monitor")
+    add_software_arguments(group)
 
     add = parser.add_argument_group("the machine").add_argument
     add(
@@ -182,7 +190,7 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
 def boot_options(arguments: argparse.Namespace) -> BootOptions:
     """The options that `add_boot_arguments` parsed."""
     board = load_board(arguments.board)
-    return BootOptions(
+    options = BootOptions(
         board=arguments.board,
         mode=arguments.mode or board.modes[0],
         cpus=min(BootOptions.cpus, len(board.cpus)) if arguments.cpus is None else arguments.cpus,
@@ -193,12 +201,20 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         icount=arguments.icount,
         gdb=arguments.gdb,
         timeout=arguments.timeout,
+        test_kernel=not arguments.release,
+        test_monitor=not arguments.release,
+    )
+    return software_options(options, arguments)
+
+
+def software_options(options: BootOptions, arguments: argparse.Namespace) -> BootOptions:
+    """Adds what `add_software_arguments` parsed."""
+    return replace(
+        options,
         kernel=arguments.kernel,
         append=" ".join(arguments.append),
         policy=None if arguments.policy == "none" else Path(arguments.policy),
         policy_key=arguments.policy_key,
         authority=arguments.authority,
         files=tuple(map(GuestFile.parse, arguments.add)),
-        test_kernel=not arguments.release,
-        test_monitor=not arguments.release,
     )

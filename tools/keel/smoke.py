@@ -5,12 +5,12 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import bootimage, machine
-from keel.board import Board, Region
+from keel import bootimage, machine, standin
+from keel.board import Board, Region, load_board
 from keel.errors import KeelError, quote_tail
 from keel.guest import power_on
 from keel.images.probe import build_probe
@@ -40,10 +40,11 @@ class Check:
     detail: str
 
 
-def options_for(board: Board, name: str, mode: str) -> BootOptions:
+def options_for(name: str, mode: str | None, choices: Mapping[str, str]) -> BootOptions:
     """All the CPUs that QEMU can give the board, and for a stand-in all the RAM too."""
-    options = BootOptions(board=name, mode=mode, cpus=1, memory_mib=256)
-    shown = machine.check_options(options)
+    board = load_board(name, choices)
+    shown = standin.emulated(board)
+    options = BootOptions(name, tuple(choices.items()), mode or board.modes[0])
     cpus = min(len(shown.cpus), board.firmware.max_cpus) if board.firmware else len(shown.cpus)
     most = 4096 if board.qemu and board.qemu.like else BootOptions.memory_mib
     return replace(options, cpus=cpus, memory_mib=min(most, shown.ram[0].size // MIB))

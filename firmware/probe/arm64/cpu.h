@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #define CPU_TIMER "arm,armv8-timer"
 
-#define READ(name)                                                      \
-	({                                                              \
-		uint64_t value;                                         \
+#define READ(name)                                                     \
+	({                                                             \
+		uint64_t value;                                        \
 		__asm__ volatile("isb; mrs %0, " #name : "=r"(value)); \
-		value;                                                  \
+		value;                                                 \
 	})
 
 #define cpu_level() ((uint32_t)READ(CurrentEL) >> 2)

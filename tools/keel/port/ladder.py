@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from keel import machine, smoke
-from keel.board import find_board, load_board
+from keel.board import find_board
 from keel.errors import KeelError
 from keel.guest import run_guest
 from keel.options import BootOptions
@@ -46,9 +46,7 @@ class _Ladder:
 
     @cached_property
     def options(self) -> BootOptions:
-        board = load_board(self.name)
-        options = smoke.options_for(board, self.name, self.mode or board.modes[0])
-        return replace(options, timeout=self.timeout)
+        return replace(smoke.options_for(self.name, self.mode, {}), timeout=self.timeout)
 
     @cached_property
     def facts(self) -> dict[str, str]:
