@@ -30,7 +30,7 @@ lint: test-tools
 format: test-tools
 	@"$(VENV)/bin/ruff" check --quiet --select I --fix
 	@"$(VENV)/bin/ruff" format --quiet
-	@git ls-files -z -co --exclude-standard '*.[ch]' | xargs -0 clang-format -i
+	@git ls-files -z -co --exclude-standard '*.[ch]' '*.cpp' | xargs -0 clang-format -i
 
 test: test-tools
 	@$(PYTEST) tests/lint tests/host tests/guest

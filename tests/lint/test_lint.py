@@ -14,6 +14,7 @@ from keel.apps import layer
 from keel.architecture import ARM64, ARMV7
 from keel.paths import SOURCE_ROOT
 from keel.policy import build as engine
+from keel.trellis import toolchain as trellis
 
 GENERATED = re.compile(r"\.git|\.venv|build|dist|__pycache__|\..*_cache|.*\.egg-info")
 APP_FOLDERS = ("app-checker", "apps", "module", "package-manager", "pm-label", "service", "zygote")
@@ -62,7 +63,7 @@ def test_shellcheck():
 
 
 def test_clang_format():
-    sources = [path for path in source_files() if path.suffix in (".c", ".h")]
+    sources = [path for path in source_files() if path.suffix in (".c", ".cpp", ".h")]
     passes("clang-format", "--dry-run", "--Werror", *sources)
 
 
@@ -97,6 +98,8 @@ def test_clang_tidy(source, arch):
         guest += [*engine.CFLAGS, "-isystem", layer.library_headers(arch)]
     if source.parent.name in ("authority", "keelctl"):
         guest += [*rootfs.GUEST_INCLUDES, "-isystem", levelauthority.pam_headers(ARM64)]
+    if "trellis" in source.parts:
+        guest += [*trellis.RUNTIME_FLAGS, "-Wno-unknown-attributes"]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
     passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Where the levels go: the linker script, and the check that the linker kept to it."""
+
+from keel.errors import KeelError
+from keel.trellis import graph
+from keel.trellis.elf import Elf, Segment
+
+PAGE = 0x1000
+# The monitor gives a level every 2 MiB slot that it touches, wherever the program is loaded.
+HOLE = 0x200000
+
+
+def _inputs(symbols: list[graph.Symbol], kinds: str) -> str:
+    names = [
+        f"{graph.SECTIONS[kind]}.trellis.{name}"
+        for symbol in symbols
+        for kind, name in symbol.sections
+        if kind in kinds
+    ]
+    return f"*({' '.join(names)})" if names else ""
+
+
+def placed(program: graph.Program) -> dict[int, list[graph.Symbol]]:
+    """What is to be sealed, by level."""
+    levels: dict[int, list[graph.Symbol]] = {}
+    for symbol in program.symbols:
+        if symbol.level and symbol.sections:
+            levels.setdefault(symbol.level, []).append(symbol)
+    return dict(sorted(levels.items()))
+
+
+def script(program: graph.Program) -> str:
+    """An addition to the linker's own layout. Before .text, so that no level borders the heap."""
+    lines = [f"/DISCARD/ : {{ *({graph.SECTION}) }}"]
+    after_hole = f"ALIGN({PAGE}) + {HOLE}"
+    for level, symbols in placed(program).items():
+        lines += [
+            f".trellis.{level}.text {after_hole} : {{",
+            f"KEEP(*(.text.trellis.{level})) {_inputs(symbols, 't')} {_inputs(symbols, 'r')} }}",
+            f".trellis.{level}.data ALIGN({PAGE}) : {{",
+            f"KEEP(*(.data.trellis.{level})) {_inputs(symbols, 'od')} }}",
+            f".trellis.{level}.bss : {{ {_inputs(symbols, 'b')} }}",
+        ]
+    if len(lines) > 1:
+        lines.append(f".trellis.0.text {after_hole} : {{ KEEP(*(.text.trellis.0)) }}")
+    return "\n".join(["SECTIONS {", *lines, "} INSERT BEFORE .text;\n"])
+
+
+def whole_pages(size: int) -> int:
+    return -(-size // PAGE) * PAGE
+
+
+def _is_apart(own: Segment, other: Segment) -> bool:
+    """In memory by a hole, and in the file by a page, since a mapping shows whole pages."""
+    end, file_end = whole_pages(own.address + own.size), whole_pages(own.offset + own.filled)
+    in_memory = other.address >= end + HOLE or other.address + other.size <= own.address - HOLE
+    in_file = other.offset >= file_end or other.offset + other.filled <= own.offset
+    return in_memory and (in_file or not other.filled)
+
+
+def segments(elf: Elf, level: int) -> tuple[Segment, Segment]:
+    """A level's code and data."""
+    sections = [elf.sections.get(f".trellis.{level}.{part}") for part in ("text", "data")]
+    own = [
+        segment
+        for section in sections
+        for segment in elf.segments
+        if section and segment.address == section.address and segment.address % PAGE == 0
+    ]
+    others = [segment for segment in elf.segments if segment not in own]
+    if (
+        len(own) != 2
+        or own[1].address != whole_pages(own[0].address + own[0].size)
+        or not all(_is_apart(segment, other) for segment in own for other in others)
+    ):
+        raise KeelError(
+            f"the linker did not give level {level} segments of its own",
+            "link without a linker script, -N, or options that place sections",
+        )
+    return own[0], own[1]
