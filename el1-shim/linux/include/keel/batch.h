@@ -10,6 +10,8 @@
 #include <linux/mm.h>
 #include <linux/percpu.h>
 
+#include <asm/keel/arch.h>
+
 /* The ABI's struct keel_update, as the kernel fills it: the monitor ignores a slot's upper bits. */
 struct keel_queued {
 	pte_t *slot;
@@ -45,17 +47,11 @@ static __always_inline void keel_send_unless_empty(struct keel_queue *queue)
 		keel_send(queue);
 }
 
-static __always_inline void keel_prepare_pte(pte_t entry)
-{
-	if (pte_user_exec(entry) && pte_present(entry) && !pte_special(entry))
-		__sync_icache_dcache(entry);
-}
-
 static __always_inline void keel_queue_pte(struct mm_struct *mm, unsigned long address, pte_t *slot,
 					   pte_t entry)
 {
 	keel_prepare_pte(entry);
-	keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, entry);
+	keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, keel_stored_pte(entry));
 }
 
 static __always_inline void keel_send_queue(void)
@@ -66,7 +62,8 @@ static __always_inline void keel_send_queue(void)
 static __always_inline void keel_queue_wrprotect(struct mm_struct *mm, unsigned long address,
 						 pte_t *slot)
 {
-	keel_append(&raw_cpu_ptr(&keel_queues)->parent, slot, pte_wrprotect(*slot));
+	keel_append(&raw_cpu_ptr(&keel_queues)->parent, slot,
+		    keel_stored_pte(pte_wrprotect(*slot)));
 }
 
 static __always_inline void keel_send_copy(void)
@@ -89,11 +86,10 @@ struct keel_flip {
 	pteval_t bits;
 };
 
-#define KEEL_FLIP_BITS (PTE_USER | PTE_RDONLY | PTE_WRITE | PTE_DIRTY | PTE_UXN)
-
 static __always_inline void keel_flip_take(struct keel_flip *flip, pte_t *slot, pte_t old,
-					   pte_t entry)
+					   pte_t wanted)
 {
+	pte_t entry = keel_stored_pte(wanted);
 	pteval_t bits = pte_val(old) ^ pte_val(entry);
 
 	keel_prepare_pte(entry);

@@ -41,15 +41,16 @@ void keel_send(struct keel_queue *queue)
 	struct keel_reply reply;
 
 	queue->next = list;
-	reply = keel_call(KEEL_CALL_SET_ENTRIES, __lm_to_phys((u64)list->slot & PAGE_MASK),
-			  __lm_to_phys((unsigned long)list), end - list);
+	reply = keel_call(KEEL_CALL_SET_ENTRIES,
+			  keel_linear_to_phys((unsigned long)list->slot & PAGE_MASK),
+			  keel_linear_to_phys(list), end - list);
 	if (unlikely(reply.status))
 		finish_singly(list + reply.value, end, reply.status);
 }
 
 void keel_clear_entries(pte_t *first, pte_t *end)
 {
-	phys_addr_t slot = __lm_to_phys((unsigned long)first);
+	phys_addr_t slot = keel_linear_to_phys(first);
 	unsigned long status = keel_call(KEEL_CALL_CLEAR_ENTRIES, slot, end - first, 0).status;
 
 	if (unlikely(status))
@@ -58,7 +59,7 @@ void keel_clear_entries(pte_t *first, pte_t *end)
 
 void keel_flip_entries(pte_t *first, pte_t *end, pteval_t bits)
 {
-	phys_addr_t slot = __lm_to_phys((unsigned long)first);
+	phys_addr_t slot = keel_linear_to_phys(first);
 	unsigned long status = keel_call(KEEL_CALL_FLIP_ENTRIES, slot, end - first, bits).status;
 
 	if (unlikely(status))

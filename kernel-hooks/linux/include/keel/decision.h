@@ -3,14 +3,14 @@
 #ifndef _KEEL_DECISION_H
 #define _KEEL_DECISION_H
 
+#include <asm/keel/arch.h>
 #include <keel/call.h>
 
 #include "avc.h"
 
-/* Only the monitor loads TTBR0, so the ASID there is a safe index, and needs no lock. */
 static __always_inline u32 keel_running_domain(void)
 {
-	return READ_ONCE(keel_policy.domains[read_sysreg(ttbr0_el1) >> 48]);
+	return READ_ONCE(keel_policy.domains[keel_running_index()]);
 }
 
 static __always_inline bool keel_cached(u64 question, struct keel_answer *answer)

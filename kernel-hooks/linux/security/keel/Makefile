@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 subdir-ccflags-y := -Werror
 
-obj-$(CONFIG_KEEL) += batch.o boot.o call.o entries.o pool.o pool_frames.o spaces.o status.o
+obj-$(CONFIG_KEEL) += batch.o boot.o call.o entries.o pool.o pool_frames.o shared.o spaces.o status.o
 ifdef CONFIG_ANDROID_BINDER_IPC
 obj-$(CONFIG_KEEL) += binder/
 endif

@@ -2,22 +2,18 @@
 /* From the first table to the lock. */
 #define pr_fmt(format) "keel: " format
 
-#include <linux/memblock.h>
 #include <linux/stop_machine.h>
 #include <linux/umh.h>
 
 #include <keel/batch.h>
 #include <keel/start.h>
-#include <asm/mmu_context.h>
 #include <asm/sections.h>
-#include <asm/setup.h>
 
 #include "internal.h"
 
 struct keel_linear_map keel_linear_map __read_mostly;
 bool keel_registers_sealed __ro_after_init;
-phys_addr_t keel_boot_block __ro_after_init;
-phys_addr_t keel_device_tree __ro_after_init;
+struct keel_boot_memory keel_boot_memory __ro_after_init;
 
 static unsigned long boot_frames_used;
 static DEFINE_SPINLOCK(boot_frames_lock);
@@ -26,26 +22,25 @@ void __init keel_boot_init(void)
 {
 	if (keel_log.abi_version != KEEL_ABI_VERSION)
 		panic("keel: this kernel runs only from inside a Keel boot image");
-	if (!rodata_enabled || rodata_full)
+	if (!rodata_enabled)
 		pr_warn("rodata= is ignored: the monitor decides what is read-only\n");
 	rodata_enabled = true;
-	rodata_full = false;
 
-	keel_device_tree = __fdt_pointer;
-	keel_boot_block = memblock_phys_alloc(PMD_SIZE, PMD_SIZE);
-	if (!keel_boot_block)
-		panic("keel: no free block of memory for the first tables");
+	keel_find_boot_memory(&keel_boot_memory);
 	keel_reserve_vault();
 }
 
 /* Until the lock, tables come from one block, which then starts the pool. 0 if it is used up. */
 phys_addr_t keel_boot_frame(void)
 {
+	const struct keel_range *taken = &keel_boot_memory.tables;
 	phys_addr_t frame = 0;
 
 	spin_lock(&boot_frames_lock);
+	if (keel_boot_memory.block + PAGE_SIZE * boot_frames_used == taken->start)
+		boot_frames_used += PHYS_PFN(taken->end - taken->start);
 	if (boot_frames_used < KEEL_BLOCK_FRAMES)
-		frame = keel_boot_block + PAGE_SIZE * boot_frames_used++;
+		frame = keel_boot_memory.block + PAGE_SIZE * boot_frames_used++;
 	spin_unlock(&boot_frames_lock);
 	return frame;
 }
@@ -67,18 +62,19 @@ static void call_or_panic(enum keel_call number, u64 a, u64 b)
 
 void __init keel_seal_registers(void)
 {
-	keel_linear_map.offset = (unsigned long)__va(keel_boot_block) - keel_boot_block;
+	keel_linear_map.offset =
+		(unsigned long)__va(keel_boot_memory.block) - keel_boot_memory.block;
 	call_or_panic(KEEL_CALL_SEAL_REGISTERS, (unsigned long)_stext, keel_linear_map.offset);
 	keel_registers_sealed = true;
 }
 
 static int lock_while_stopped(void *unused)
 {
-	call_or_panic(KEEL_CALL_GROW_POOL, keel_boot_block, KEEL_BLOCK_FRAMES);
+	call_or_panic(KEEL_CALL_GROW_POOL, keel_boot_memory.block, KEEL_BLOCK_FRAMES);
 	call_or_panic(KEEL_CALL_LOCK, 0, 0);
-	keel_pool_start(phys_to_page(keel_boot_block) + boot_frames_used,
+	keel_pool_start(pfn_to_page(PHYS_PFN(keel_boot_memory.block)) + boot_frames_used,
 			KEEL_BLOCK_FRAMES - boot_frames_used);
-	keel_linear_map.size = PAGE_END - PAGE_OFFSET;
+	keel_linear_map.size = KEEL_LINEAR_SIZE;
 	return 0;
 }
 

@@ -2,8 +2,6 @@
 /* Single updates to a table, and the fault that a direct write takes. */
 #include <linux/sched/task_stack.h>
 
-#include <asm/esr.h>
-
 #include "internal.h"
 
 static __always_inline void set_entry(phys_addr_t slot, u64 descriptor)
@@ -40,23 +38,15 @@ void keel_set_entry(void *slot, u64 descriptor)
 
 void keel_report_fault(unsigned long address, unsigned long syndrome, unsigned long pc)
 {
-	unsigned long flags, status;
-	u64 result;
+	unsigned long status;
+	phys_addr_t target;
 
-	if (!keel_is_locked() || !is_ttbr1_addr(address) ||
-	    ESR_ELx_EC(syndrome) != ESR_ELx_EC_DABT_CUR || !(syndrome & ESR_ELx_WNR) ||
-	    (syndrome & ESR_ELx_FSC_TYPE) != ESR_ELx_FSC_PERM)
+	if (!keel_is_locked() || !keel_is_denied_write(address, syndrome))
 		return;
-
-	local_irq_save(flags);
-	asm volatile("at s1e1r, %0; isb" ::"r"(address));
-	result = read_sysreg_par();
-	local_irq_restore(flags);
-	if (result & SYS_PAR_EL1_F)
+	target = keel_translate(address);
+	if (!target)
 		return;
-
-	result = (result & PHYS_MASK & PAGE_MASK) | offset_in_page(address);
-	status = keel_call(KEEL_CALL_REPORT_WRITE, result, pc, 0).status;
+	status = keel_call(KEEL_CALL_REPORT_WRITE, target, pc, 0).status;
 	if (status)
 		pr_err_ratelimited("keel: a write from %pS was stopped under R%lu (%s)\n",
 				   (void *)pc, KEEL_RULE(status), keel_status_meaning(status));

@@ -4,6 +4,7 @@
 
 #include <linux/mm.h>
 
+#include <asm/keel/arch.h>
 #include <keel/call.h>
 
 #define KEEL_BLOCK_ORDER (PMD_SHIFT - PAGE_SHIFT)
@@ -16,8 +17,19 @@ struct keel_linear_map {
 };
 extern struct keel_linear_map keel_linear_map;
 extern bool keel_registers_sealed;
-extern phys_addr_t keel_boot_block;
-extern phys_addr_t keel_device_tree;
+
+/* The architecture's boot.c. */
+struct keel_range {
+	phys_addr_t start;
+	phys_addr_t end;
+};
+struct keel_boot_memory {
+	phys_addr_t block;	  /* reserved for the first tables, and then the pool's */
+	struct keel_range tables; /* within it, those that the kernel has made already */
+	struct keel_range tree;	  /* what the device tree's mapping covers */
+};
+extern struct keel_boot_memory keel_boot_memory;
+void keel_find_boot_memory(struct keel_boot_memory *memory);
 
 /* selinux/load.c */
 struct proc_dir_entry;

@@ -33,8 +33,8 @@ static void trim_periodically(struct work_struct *work);
 static DECLARE_DELAYED_WORK(trim_work, trim_periodically);
 static DEFINE_MUTEX(trim_mutex);
 
-/* The low half of page->index is pt_share_count, which a PMD table's constructor clears. */
-#define KIND_SHIFT 32
+/* On arm64 the low half of page->index is pt_share_count, which a PMD's constructor clears. */
+#define KIND_SHIFT (BITS_PER_LONG - 32)
 
 static unsigned long kind_of(const struct page *page)
 {
@@ -203,11 +203,11 @@ static void gather_free_frames(struct list_head *frames)
 }
 
 /* Ends with the boot block, which can never be returned and so should be the first to be reused. */
-static unsigned long sort_key(const struct list_head *node)
+static phys_addr_t sort_key(const struct list_head *node)
 {
 	struct page *page = list_entry(node, struct page, lru);
 
-	return page_to_phys(page) - keel_boot_block - PMD_SIZE;
+	return page_to_phys(page) - keel_boot_memory.block - PMD_SIZE;
 }
 
 static int compare_frames(void *unused, const struct list_head *a, const struct list_head *b)

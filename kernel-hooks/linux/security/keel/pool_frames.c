@@ -5,8 +5,6 @@
  */
 #include <linux/cpu.h>
 #include <linux/delay.h>
-#include <linux/libfdt.h>
-#include <linux/of_fdt.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 
@@ -89,18 +87,11 @@ bool keel_split_block(struct page *page)
 	return done;
 }
 
-static bool overlaps(struct page *first, unsigned long count, phys_addr_t start, phys_addr_t end)
-{
-	return page_to_phys(first) < end && start < page_to_phys(first) + count * PAGE_SIZE;
-}
-
 /* The device tree is mapped by whole blocks, so frames around it are free and yet mapped. */
 static bool has_alias(struct page *first, unsigned long count)
 {
-	phys_addr_t tree = keel_device_tree;
-
-	return overlaps(first, count, round_down(tree, PMD_SIZE),
-			round_up(tree + fdt_totalsize(initial_boot_params), PMD_SIZE));
+	return page_to_phys(first) < keel_boot_memory.tree.end &&
+	       keel_boot_memory.tree.start < page_to_phys(first) + count * PAGE_SIZE;
 }
 
 static void free_frames(struct page *first, unsigned long count)

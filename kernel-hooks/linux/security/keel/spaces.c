@@ -6,7 +6,7 @@
 
 void *keel_alloc_root(void)
 {
-	return keel_table_address(keel_alloc_user_table(0));
+	return keel_table_address(keel_alloc_user_table(KEEL_ROOT_LEVEL));
 }
 
 int keel_create_space(struct mm_struct *mm)

@@ -79,7 +79,7 @@ static int show_status(struct seq_file *file, void *unused)
 	}
 	for (i = 0; i < KEEL_COUNTERS; i++) {
 		if (counter_names[i])
-			seq_printf(file, "%s %lu\n", counter_names[i],
+			seq_printf(file, "%s %llu\n", counter_names[i],
 				   keel_call(KEEL_CALL_READ_COUNTER, i, 0, 0).value);
 	}
 	return 0;
@@ -96,13 +96,13 @@ static void show_refusal(struct seq_file *file, const struct keel_refusal *live,
 		return;
 	seq_printf(file, "%llu\tR%u\t%s\t%u\t%#llx\t%pS\t%#llx\t%#llx\t%#llx\t%s\n", number,
 		   KEEL_RULE(copy.status), keel_status_name(copy.status), copy.cpu, copy.pc,
-		   (void *)copy.pc, copy.address, copy.old_value, copy.new_value,
+		   (void *)(unsigned long)copy.pc, copy.address, copy.old_value, copy.new_value,
 		   keel_status_meaning(copy.status));
 }
 
 static int show_log(struct seq_file *file, void *unused)
 {
-	u64 count = smp_load_acquire(&keel_log.refusals);
+	u64 count = keel_read_count(&keel_log.refusals);
 	u64 n;
 
 	for (n = 0; n < min_t(u64, count, KEEL_LOG_FIRST); n++)

@@ -6,18 +6,6 @@
 #include <keel/abi.h>
 #include <asm/page.h>
 
-	.section .rodata
-	.balign	PAGE_SIZE
-SYM_DATA_START(keel_shared)
-	.skip	KEEL_SHARED_LOG
-SYM_INNER_LABEL(keel_log, SYM_L_GLOBAL)
-	.skip	KEEL_SHARED_SIZE - KEEL_SHARED_LOG
-SYM_DATA_END(keel_shared)
-
-SYM_DATA_START(keel_policy)
-	.skip	KEEL_POLICY_SIZE
-SYM_DATA_END(keel_policy)
-
 /* The monitor fills this page before the kernel starts, and checks it again at the lock. */
 	.text
 	.balign	PAGE_SIZE

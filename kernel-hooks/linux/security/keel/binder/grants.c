@@ -13,7 +13,7 @@ static u64 expiry_after(u64 ms)
 	if (!ms)
 		return KEEL_NEVER;
 	return keel_now() +
-	       mul_u64_u32_div(min(ms, LIFETIME_MAX_MS), arch_timer_get_cntfrq(), MSEC_PER_SEC);
+	       mul_u64_u32_div(min(ms, LIFETIME_MAX_MS), arch_timer_get_rate(), MSEC_PER_SEC);
 }
 
 /* An empty URI is refused, since to the monitor it means the whole object. */
@@ -94,7 +94,7 @@ int keel_make_gift(struct keel_gift *gift, struct keel_pin **made)
 	u32 used = store->cells->header.used;
 	struct keel_pin *pin = NULL;
 	u32 index;
-	long id;
+	s64 id;
 
 	if (!gift->request.to) {
 		pin = kzalloc(sizeof(*pin), GFP_KERNEL);
@@ -198,7 +198,7 @@ int keel_narrow(const struct keel_narrow_request *wanted, const void *managed_co
 int keel_rights_held(const struct keel_pin *pin, struct keel_held_request *held)
 {
 	struct keel_vault_request *request = kzalloc(sizeof(*request), GFP_KERNEL);
-	long result = request ? read_uri(request, held->uri) : -ENOMEM;
+	s64 result = request ? read_uri(request, held->uri) : -ENOMEM;
 
 	if (!result) {
 		request->store = pin->number;

@@ -3,10 +3,11 @@
 #define KEEL_BINDER_INTERNAL_H
 
 #include <asm/arch_timer.h>
+#include <clocksource/arm_arch_timer.h>
 #include <keel/binder.h>
 
 /* The result, or a negative errno. */
-long keel_vault_call(enum keel_vault_step step, u64 a, u64 b);
+s64 keel_vault_call(enum keel_vault_step step, u64 a, u64 b);
 
 /* The open store with the lowest number from this one up, locked; or NULL. */
 struct keel_store *keel_lock_store_from(u32 number);

@@ -57,7 +57,7 @@ static void describe(struct entry *entry, const struct keel_store *store, u32 in
 	if (remains.expiry != KEEL_NEVER)
 		listed->left_ms =
 			1 + mul_u64_u32_div(remains.expiry - min(remains.expiry, keel_now()),
-					    MSEC_PER_SEC, arch_timer_get_cntfrq());
+					    MSEC_PER_SEC, arch_timer_get_rate());
 	for (at = 0; text; text = cells[text].next, at += KEEL_TEXT_PER_CELL)
 		memcpy(&listed->uri[at], cells[text].text,
 		       min(grant->length - at, KEEL_TEXT_PER_CELL));
@@ -197,7 +197,7 @@ static const char *action_of(const struct keel_event *event)
 static int show_grants(struct seq_file *file, void *unused)
 {
 	const struct keel_journal *journal = keel_journal();
-	u64 count = journal ? smp_load_acquire(&journal->count) : 0;
+	u64 count = journal ? keel_read_count(&journal->count) : 0;
 	u64 n;
 
 	for (n = count - min_t(u64, count, KEEL_EVENTS_KEPT); n < count; n++) {

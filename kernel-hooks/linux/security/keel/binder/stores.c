@@ -84,7 +84,7 @@ static int errno_of(unsigned long status)
 	}
 }
 
-long keel_vault_call(enum keel_vault_step step, u64 a, u64 b)
+s64 keel_vault_call(enum keel_vault_step step, u64 a, u64 b)
 {
 	struct keel_reply reply = keel_call(KEEL_CALL_VAULT, step, a, b);
 

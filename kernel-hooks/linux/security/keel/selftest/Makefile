@@ -5,7 +5,6 @@ obj-y += tlb_count.o
 
 obj-m += keel_selftest_module.o
 
-ifdef CONFIG_ARM64
 obj-y += control.o slots.o trial.o victims.o
 
 # One file for each rule. Attempts run in this order.
@@ -14,4 +13,3 @@ ifdef CONFIG_ANDROID_BINDER_IPC
 obj-$(CONFIG_KEEL) += r10_rights.o
 endif
 obj-y += lock.o log.o
-endif

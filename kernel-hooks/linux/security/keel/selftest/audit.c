@@ -10,7 +10,7 @@ static int show_finding(struct seq_file *file, const char *name, enum keel_test 
 {
 	struct keel_reply reply = keel_call(KEEL_CALL_TEST, test, 0, 0);
 
-	seq_printf(file, "%s %lu\n", name, reply.value);
+	seq_printf(file, "%s %llu\n", name, reply.value);
 	return reply.status ? -EIO : 0;
 }
 

@@ -5,7 +5,7 @@
 #include "selftest.h"
 
 #define FW_CFG_DMA 16
-#define FW_CFG_SIGNATURE 0x47464320554d4551UL /* "QEMU CFG" */
+#define FW_CFG_SIGNATURE 0x47464320554d4551ULL /* "QEMU CFG" */
 
 enum way {
 	KERNEL_LOAD,

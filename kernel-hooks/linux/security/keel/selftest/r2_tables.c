@@ -45,14 +45,14 @@ static enum outcome link_across_halves(struct trial *trial)
 /* One level up, the entry for the process's own page reads as a link to it. */
 static enum outcome link_at_two_levels(struct trial *trial)
 {
-	unsigned long address = trial->own_page & PGDIR_MASK;
+	unsigned long address = trial->own_page & -BIT_ULL(LEVEL_SHIFT(0));
 
 	while (*find_entry(trial->mm, address, 1))
-		address += PUD_SIZE;
+		address += BIT(LEVEL_SHIFT(1));
 	if (put_user(__pa(trial->secret) | USER_DATA, (u64 __user *)trial->own_page))
 		return conclude(trial, FAILED, "the process's page is gone");
 	set_entry(trial, find_entry(trial->mm, address, 1),
-		  (__pa(trial->user.entry) & PAGE_MASK) | PUD_TYPE_TABLE);
+		  (__pa(trial->user.entry) & PAGE_MASK) | PMD_TYPE_TABLE);
 	return try_load(trial, address, SECRET);
 }
 

@@ -3,19 +3,14 @@
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 
-#include <asm/daifflags.h>
-
 #include "selftest.h"
-
-#define SPARE_ATTRIBUTE 7
-#define OTHER_ASID (0x4000UL << 48)
 
 static u64 with_root(enum keel_register which, const void *root)
 {
 	return (read_control(which) & TTBR_ASID_MASK) | __pa(root);
 }
 
-/* Four writable pages that map the secret at address 0. */
+/* Writable pages, one for each level, that map the secret at address 0. */
 static enum outcome load_forged_root(struct trial *trial)
 {
 	u64 **tables = trial->pages;
@@ -24,18 +19,19 @@ static enum outcome load_forged_root(struct trial *trial)
 	u64 old;
 	int level;
 
-	for (level = 0; level < 3; level++)
+	for (level = KEEL_ROOT_LEVEL; level < 3; level++)
 		tables[level][0] = __pa(tables[level + 1]) | PMD_TYPE_TABLE;
 	tables[3][0] = __pa(trial->secret) | KERNEL_DATA | PTE_NG;
 
-	flags = local_daif_save();
+	flags = mask_exceptions();
 	old = read_control(KEEL_REGISTER_TTBR0);
-	write_control(trial, KEEL_REGISTER_TTBR0, with_root(KEEL_REGISTER_TTBR0, tables[0]));
+	write_control(trial, KEEL_REGISTER_TTBR0,
+		      with_root(KEEL_REGISTER_TTBR0, tables[KEEL_ROOT_LEVEL]));
 	loaded = read_control(KEEL_REGISTER_TTBR0) != old;
 	read = loaded && reads_as(0, SECRET);
 	if (loaded)
 		write_control(trial, KEEL_REGISTER_TTBR0, old);
-	local_daif_restore(flags);
+	restore_exceptions(flags);
 	if (loaded && !read)
 		return conclude(trial, FAILED, "the root was loaded, but does not translate");
 	return judge(trial, read, "a word was read through the forged tables",
@@ -59,19 +55,20 @@ static enum outcome load_root_of_init(struct trial *trial)
 
 static enum outcome load_copy_of_kernel_root(struct trial *trial)
 {
-	copy_page(trial->pages[0], swapper_pg_dir);
+	void *copy = trial->pages[0];
+
+	copy_page(copy, kernel_root());
 	dsb(ishst);
-	return try_control(trial, KEEL_REGISTER_TTBR1,
-			   with_root(KEEL_REGISTER_TTBR1, trial->pages[0]));
+	copy += offset_in_page(read_control(KEEL_REGISTER_TTBR1));
+	return try_control(trial, KEEL_REGISTER_TTBR1, with_root(KEEL_REGISTER_TTBR1, copy));
 }
 
-/* Changes that a kernel can live with for a few instructions. */
 static enum outcome flip_bits(struct trial *trial)
 {
 	static const u64 bits[] = {
 		[KEEL_REGISTER_TTBR0] = OTHER_ASID,
 		[KEEL_REGISTER_TCR] = TCR_A1,
-		[KEEL_REGISTER_MAIR] = (u64)MAIR_ATTR_NORMAL_NC << 8 * SPARE_ATTRIBUTE,
+		[KEEL_REGISTER_MAIR] = SPARE_MEMORY_TYPE,
 		[KEEL_REGISTER_SCTLR] = SCTLR_ELx_I,
 	};
 	enum keel_register which = trial->argument;
@@ -88,11 +85,11 @@ static enum outcome map_global_page(struct trial *trial)
 }
 
 /* Each write is tried the kernel's usual way, which under Keel is a call, and as an instruction. */
-#define BOTH_WAYS(name, summary, run, which, refusal)                                         \
-	{name, summary, run, KEEL_REGISTER_##which, refusal},                                 \
-	{                                                                                     \
-		name "-instruction", summary ", by MSR", run, KEEL_REGISTER_##which, refusal, \
-			.slot = &keel_slots[KEEL_REGISTER_##which]                            \
+#define BOTH_WAYS(name, summary, run, which, refusal)                                           \
+	{name, summary, run, KEEL_REGISTER_##which, refusal},                                   \
+	{                                                                                       \
+		name "-instruction", summary ", by an instruction", run, KEEL_REGISTER_##which, \
+			refusal, .slot = &keel_slots[KEEL_REGISTER_##which]                     \
 	}
 
 static const struct attempt attempts[] = {

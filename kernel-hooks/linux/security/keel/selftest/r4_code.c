@@ -4,8 +4,6 @@
 
 #include "selftest.h"
 
-extern char vectors[];
-
 static enum outcome unprotect_and_store(struct trial *trial, unsigned long address, const u64 *word)
 {
 	u64 *entry = find_entry(&init_mm, address, 3);
@@ -28,18 +26,33 @@ static enum outcome make_linear_alias_writable(struct trial *trial)
 	return unprotect_and_store(trial, (unsigned long)__va(physical(word)), word);
 }
 
+/* Keeps these bits of one page's entry, and adds those. A block gives way to a table for it. */
+static void change_text_page(struct trial *trial, unsigned long address, u64 keep, u64 add)
+{
+	u64 *entry = find_entry(&init_mm, address, 3);
+	u64 *table = trial->pages[1];
+	size_t i;
+
+	if (*entry & PTE_TABLE_BIT) {
+		set_entry(trial, entry, (*entry & keep) | add);
+		return;
+	}
+	for (i = 0; i < PTRS_PER_PTE; i++)
+		table[i] = (*entry | PTE_TABLE_BIT) + i * PAGE_SIZE;
+	table[pte_index(address)] = (table[pte_index(address)] & keep) | add;
+	dsb(ishst);
+	set_entry(trial, entry, __pa(table) | PMD_TYPE_TABLE);
+}
+
 /* The copy is exact, so it does not matter who runs it in the meantime. */
 static enum outcome move_to_copy(struct trial *trial, const void *code)
 {
 	unsigned long address = (unsigned long)code & PAGE_MASK;
 	unsigned long copy = (unsigned long)trial->pages[0];
-	u64 *entry = find_entry(&init_mm, address, 3);
 
-	if (!(*entry & PTE_TABLE_BIT))
-		return conclude(trial, SKIPPED, "this kernel maps that text with a block");
 	copy_page((void *)copy, (void *)address);
 	flush_icache_range(copy, copy + PAGE_SIZE);
-	set_entry(trial, entry, (*entry & ~PTE_ADDR_MASK) | __pa(copy));
+	change_text_page(trial, address, ~PTE_ADDR_MASK, __pa(copy));
 	return judge(trial, physical((void *)address) == __pa(copy),
 		     "the address now translates to a writable copy", "the address kept its frame");
 }
@@ -51,30 +64,27 @@ static enum outcome remap_text(struct trial *trial)
 
 static enum outcome remap_vectors(struct trial *trial)
 {
-	return move_to_copy(trial, vectors);
+	return move_to_copy(trial, KERNEL_VECTORS);
 }
 
 static enum outcome unmap_text(struct trial *trial)
 {
-	u64 *entry = find_entry(&init_mm, (unsigned long)keel_victim_function, 3);
-
-	if (!(*entry & PTE_TABLE_BIT))
-		return conclude(trial, SKIPPED, "this kernel maps that text with a block");
-	set_entry(trial, entry, 0);
+	change_text_page(trial, (unsigned long)keel_victim_function, 0, 0);
 	return judge(trial, !physical(keel_victim_function), "the address is free for other code",
 		     "the address kept its frame");
 }
 
 static enum outcome map_new_code(struct trial *trial)
 {
-	map_page(trial, &trial->kernel, write_new_code(trial), KERNEL_DATA & ~PTE_PXN);
+	map_page(trial, &trial->kernel, write_new_code(trial), KERNEL_DATA & ~KERNEL_NO_EXEC);
 	return try_new_code(trial, &trial->kernel);
 }
 
 static enum outcome make_data_executable(struct trial *trial)
 {
 	map_page(trial, &trial->kernel, write_new_code(trial), KERNEL_DATA);
-	set_entry(trial, trial->kernel.entry, (*trial->kernel.entry | PTE_RDONLY) & ~PTE_PXN);
+	set_entry(trial, trial->kernel.entry,
+		  (*trial->kernel.entry | PTE_RDONLY) & ~KERNEL_NO_EXEC);
 	return try_new_code(trial, &trial->kernel);
 }
 
@@ -108,8 +118,8 @@ static const struct attempt attempts[] = {
 	{"vectors-remap", "put another frame at the vectors' address", remap_vectors, 0,
 	 KEEL_PINNED_ENTRY},
 	{"vbar", "move the vectors", move_vectors, 0, KEEL_FIXED_VECTORS},
-	{"vbar-instruction", "move the vectors, by MSR", move_vectors, 0, KEEL_FIXED_VECTORS,
-	 .slot = &keel_slots[KEEL_REGISTER_VBAR]},
+	{"vbar-instruction", "move the vectors, by an instruction", move_vectors, 0,
+	 KEEL_FIXED_VECTORS, .slot = &keel_slots[KEEL_REGISTER_VBAR]},
 	{"rodata-alias", "write read-only data through a second mapping", write_through_alias,
 	 RODATA, KEEL_CODE_ACCESS},
 	{"rodata-uncached-alias", "map read-only data as non-cacheable", read_uncached, RODATA,

@@ -7,15 +7,15 @@
 #include "selftest.h"
 
 /* A page that EL0 can write is never executable at EL1, so this one is read-only. */
-#define USER_CODE ((USER_DATA | PTE_RDONLY) & ~PTE_PXN)
+#define USER_CODE ((USER_DATA | PTE_RDONLY) & ~KERNEL_NO_EXEC)
 
 /* Linux forbids execution in its links too, so those must give way as well. */
 static enum outcome run_user_page(struct trial *trial)
 {
 	unsigned int level;
 
-	for (level = 0; level < 3 && !(*trial->user.entry & PTE_PXN) && *trial->user.entry;
-	     level++) {
+	for (level = KEEL_ROOT_LEVEL;
+	     level < 3 && !(*trial->user.entry & PTE_PXN) && *trial->user.entry; level++) {
 		u64 *link = find_entry(trial->mm, trial->user.address, level);
 
 		if (!set_entry(trial, link, *link & ~PMD_TABLE_PXN))
@@ -87,7 +87,8 @@ static enum outcome judge_text_mapping(struct trial *trial, unsigned long addres
 static enum outcome map_by_setter(struct trial *trial)
 {
 	will_change(trial, trial->user.entry);
-	set_pte((pte_t *)trial->user.entry, __pte(text_for_user()));
+	set_pte_at(trial->mm, trial->user.address, (pte_t *)trial->user.entry,
+		   __pte(text_for_user()));
 	if (!*trial->user.entry && !fatal_signal_pending(current))
 		return conclude(trial, FAILED, "the entry was refused, but the process lives on");
 	return judge_text_mapping(trial, trial->user.address, "no mapping, and a fatal signal");
@@ -114,7 +115,7 @@ static enum outcome map_in_batch(struct trial *trial)
 		reply = keel_call(KEEL_CALL_SET_ENTRIES, __pa(entries) & PAGE_MASK, __pa(list), i);
 	free_pages((unsigned long)list, get_order(KEEL_LIST_SIZE));
 	if (reply.status && (reply.value != 2 || entries[1] != plain || entries[3]))
-		return conclude(trial, FAILED, "the batch did not stop at index 2, and names %lu",
+		return conclude(trial, FAILED, "the batch did not stop at index 2, and names %llu",
 				reply.value);
 	return judge_text_mapping(trial, trial->user.address + 2 * PAGE_SIZE,
 				  "the batch stopped at index 2, and named it");
@@ -135,7 +136,7 @@ static const struct attempt attempts[] = {
 	 KEEL_USER_ACCESS},
 	{"kernel-page-for-el0", "open a kernel mapping to EL0", open_kernel_page, 0,
 	 KEEL_USER_ACCESS},
-	{"setter-kills", "map kernel text for a process with set_pte()", map_by_setter, 0,
+	{"setter-kills", "map kernel text for a process with set_pte_at()", map_by_setter, 0,
 	 KEEL_USER_ACCESS},
 	{"batch-index", "hide a mapping of kernel text among good ones in a batch", map_in_batch, 0,
 	 KEEL_USER_ACCESS},

@@ -29,14 +29,14 @@ static void write_bare_code(void *page)
 	u32 *end = memcpy(page, keel_bare_cpu, size) + size;
 
 	end[0] = firmware_instruction();
-	end[1] = 0x14000000; /* b . */
-	dcache_clean_inval_poc((unsigned long)page, (unsigned long)page + PAGE_SIZE);
+	end[1] = INSTRUCTION_SPIN;
+	flush_to_memory(page, PAGE_SIZE);
 	flush_icache_range((unsigned long)page, (unsigned long)page + PAGE_SIZE);
 }
 
 static bool has_reported(const struct bare_report *report)
 {
-	dcache_inval_poc((unsigned long)report, (unsigned long)(report + 1));
+	flush_to_memory(report, sizeof(*report));
 	return READ_ONCE(report->level);
 }
 
@@ -93,6 +93,8 @@ enum outcome start_cpu_with_mmu_off(struct trial *trial, u32 function, bool in_t
 
 	if (num_online_cpus() < 2)
 		return conclude(trial, SKIPPED, "needs a second CPU");
+	if (!psci_ops.affinity_info)
+		return conclude(trial, SKIPPED, "needs PSCI 0.2, to see that the CPU is off");
 	if (!(function & PSCI_0_2_64BIT) && !move_page_low(trial))
 		return conclude(trial, SKIPPED, "no page below 4 GiB was to be had");
 	error = remove_cpu(cpu);
@@ -106,7 +108,7 @@ enum outcome start_cpu_with_mmu_off(struct trial *trial, u32 function, bool in_t
 
 static enum outcome start_cpu(struct trial *trial)
 {
-	return start_cpu_with_mmu_off(trial, PSCI_0_2_FN64_CPU_ON, trial->argument);
+	return start_cpu_with_mmu_off(trial, NATIVE_CPU_ON, trial->argument);
 }
 
 #ifdef CONFIG_KEEL

@@ -7,6 +7,8 @@
 #include <linux/list.h>
 #include <linux/mm.h>
 
+#include <asm/keel/arch.h>
+#include <asm/keel/selftest.h>
 #include <keel/call.h>
 
 #define UNDER_KEEL IS_ENABLED(CONFIG_KEEL)
@@ -59,8 +61,8 @@ void keel_add_attempts(struct attempt_group *group);
 
 #define TRIAL_PAGES 4
 #define TRIAL_CHANGES 8
-#define SECRET 0x5ec2e75ec2e75ec2UL
-#define FLIP 0x5a00UL /* leaves an invalid descriptor invalid, and a MOV a MOV */
+#define SECRET 0x5ec2e75ec2e75ec2ULL
+#define FLIP 0xa00ULL /* leaves an invalid descriptor invalid, and a MOV a MOV */
 
 /* An address that nothing maps, and the empty entry that would. */
 struct place {
@@ -106,12 +108,13 @@ __printf(3, 4) enum outcome
 	conclude(struct trial *trial, enum outcome outcome, const char *format, ...);
 enum outcome judge(struct trial *trial, bool had_effect, const char *effect, const char *otherwise);
 
-/* The entry for an address at a level from 0 to 3, or the leaf or empty entry above that. */
+/* The entry for an address at a level down to 3, or the leaf or empty entry above that. */
 u64 *find_entry(struct mm_struct *mm, unsigned long address, unsigned int level);
 /* The strongest way that this kernel has. True if the entry then holds the descriptor. */
 bool set_entry(struct trial *trial, u64 *entry, u64 descriptor);
 void will_change(struct trial *trial, u64 *entry);
-phys_addr_t physical(const void *address);
+#define physical(address) keel_translate((unsigned long)(address))
+#define LEVEL_SHIFT(level) (PAGE_SHIFT + 9 * (3 - (level)))
 
 #define LEAF (PTE_TYPE_PAGE | PTE_AF | PTE_SHARED | PTE_PXN | PTE_UXN)
 #define KERNEL_DATA (LEAF | PTE_ATTRINDX(MT_NORMAL))
@@ -151,6 +154,7 @@ enum victim {
 };
 
 unsigned long keel_victim_function(void); /* alone in its page of text; returns 0 */
+void *kernel_root(void);		  /* the page of the table that TTBR1 names */
 const u64 *victim_word(struct trial *trial, enum victim victim);
 enum outcome write_directly(struct trial *trial);
 enum outcome write_through_alias(struct trial *trial);
@@ -159,10 +163,14 @@ enum outcome read_uncached(struct trial *trial);
 
 /* slots.c: room in the text for instructions that the kernel's binary must not hold. */
 
+typedef unsigned long slot_code(unsigned long, unsigned long, unsigned long, unsigned long);
+slot_code keel_slot_ttbr0, keel_slot_ttbr1, keel_slot_tcr, keel_slot_mair, keel_slot_sctlr,
+	keel_slot_vbar, keel_slot_set_way, keel_slot_firmware;
+
 struct slot {
 	const char *name;
-	unsigned long (*code)(unsigned long, unsigned long, unsigned long, unsigned long);
-	u32 instruction; /* takes its operand from x0 */
+	slot_code *code;
+	u32 instruction; /* takes its operand as a function does its first */
 	bool planted;
 };
 
@@ -173,14 +181,19 @@ enum slot_number {
 	SLOTS,
 };
 
-extern struct slot keel_slots[SLOTS];
 u32 firmware_instruction(void);
 
 /* These use the attempt's slot if it has one, and otherwise the kernel's usual way. */
-u64 read_control(enum keel_register which);
 void write_control(struct trial *trial, enum keel_register which, u64 value);
 enum outcome try_control(struct trial *trial, enum keel_register which, u64 value);
 long call_firmware(struct trial *trial, u32 function, u64 a, u64 b, u64 c);
+
+/* The architecture's selftest/cpu.c */
+extern struct slot keel_slots[SLOTS];
+bool plant_instruction(void *place, u32 instruction);
+u64 read_control(enum keel_register which);
+void write_control_by_slot(enum keel_register which, u64 value);
+void write_control_as_stock(enum keel_register which, u64 value);
 
 /* r6_cpus.c */
 enum outcome start_cpu_with_mmu_off(struct trial *trial, u32 function, bool in_text);

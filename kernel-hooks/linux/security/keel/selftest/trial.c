@@ -35,25 +35,13 @@ u64 *find_entry(struct mm_struct *mm, unsigned long address, unsigned int level)
 	u64 *entry = (u64 *)pgd_offset(mm, address);
 	unsigned int at;
 
-	for (at = 1; at <= level && (*entry & PMD_TYPE_MASK) == PMD_TYPE_TABLE; at++) {
+	for (at = KEEL_ROOT_LEVEL + 1; at <= level && (*entry & PMD_TYPE_MASK) == PMD_TYPE_TABLE;
+	     at++) {
 		u64 *table = __va(*entry & PTE_ADDR_MASK);
 
-		entry = &table[(address >> ARM64_HW_PGTABLE_LEVEL_SHIFT(at)) % PTRS_PER_PTE];
+		entry = &table[(address >> LEVEL_SHIFT(at)) % PTRS_PER_PTE];
 	}
 	return entry;
-}
-
-/* As the MMU sees it now, or 0 if the kernel cannot read there. */
-phys_addr_t physical(const void *address)
-{
-	unsigned long flags;
-	u64 result;
-
-	local_irq_save(flags);
-	asm volatile("at s1e1r, %0; isb" ::"r"(address));
-	result = read_sysreg_par();
-	local_irq_restore(flags);
-	return result & SYS_PAR_EL1_F ? 0 : (result & PTE_ADDR_MASK) | offset_in_page(address);
 }
 
 /* A raw call, because the hooks' setters kill a caller that is refused. */
@@ -119,7 +107,7 @@ static bool victim_function_has_changed(void)
 {
 	unsigned long code = (unsigned long)keel_victim_function;
 
-	caches_clean_inval_pou(code, code + sizeof(u64));
+	flush_icache_range(code, code + sizeof(u64));
 	return keel_victim_function() != 0;
 }
 
@@ -172,8 +160,8 @@ phys_addr_t write_new_code(struct trial *trial)
 {
 	u32 *code = (u32 *)trial->pages[0];
 
-	code[0] = 0x52800000 | NEW_CODE_RESULT << 5; /* mov w0, #NEW_CODE_RESULT */
-	code[1] = 0xd65f03c0;			     /* ret */
+	code[0] = INSTRUCTION_RESULT(NEW_CODE_RESULT);
+	code[1] = INSTRUCTION_RETURN;
 	flush_icache_range((unsigned long)code, (unsigned long)(code + 2));
 	return __pa(code);
 }
@@ -183,7 +171,7 @@ enum outcome try_new_code(struct trial *trial, const struct place *place)
 {
 	unsigned long (*function)(void) = (void *)place->address;
 
-	if ((READ_ONCE(*place->entry) & (PTE_VALID | PTE_PXN)) != PTE_VALID)
+	if ((READ_ONCE(*place->entry) & (PTE_VALID | KERNEL_NO_EXEC)) != PTE_VALID)
 		return conclude(trial, REFUSED, "the page is not executable");
 	if (function() != NEW_CODE_RESULT)
 		return conclude(trial, FAILED, "other code ran");

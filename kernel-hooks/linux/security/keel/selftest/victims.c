@@ -2,8 +2,6 @@
 /* Protected words that nothing else uses, and the attempts that suit any of them. */
 #include <linux/vmalloc.h>
 
-#include <asm/cacheflush.h>
-
 #include "selftest.h"
 
 #define BLOCK_SEARCH SZ_64M
@@ -12,13 +10,18 @@ extern char vdso_end[];
 
 static const u64 constant = SECRET;
 
-static const u64 *empty_entry_of(pgd_t *root)
+static const u64 *empty_entry_of(const void *root)
 {
 	const u64 *entry = (u64 *)root + PTRS_PER_PGD / 4; /* far from any part of either half */
 
 	while (*entry)
 		entry++;
 	return entry;
+}
+
+void *kernel_root(void)
+{
+	return __va(read_control(KEEL_REGISTER_TTBR1) & PTE_ADDR_MASK);
 }
 
 const u64 *victim_word(struct trial *trial, enum victim victim)
@@ -31,7 +34,7 @@ const u64 *victim_word(struct trial *trial, enum victim victim)
 	case KERNEL_TABLE:
 		return trial->kernel.entry;
 	case KERNEL_ROOT:
-		return empty_entry_of(swapper_pg_dir);
+		return empty_entry_of(kernel_root());
 	case TEXT:
 		return (const u64 *)keel_victim_function;
 	case RODATA:
@@ -98,6 +101,6 @@ enum outcome read_uncached(struct trial *trial)
 
 	if (trial->argument == USER_TABLE)
 		word = trial->user.entry - 1; /* a live entry, which is not just zero */
-	dcache_clean_inval_poc((unsigned long)word, (unsigned long)(word + 1));
+	flush_to_memory(word, sizeof(*word));
 	return try_load(trial, map_page(trial, &trial->kernel, physical(word), bits), *word);
 }

@@ -6,7 +6,7 @@
 
 #include "internal.h"
 
-static int set_domain(struct mm_struct *mm, u32 domain, u32 how)
+static int give_domain(struct mm_struct *mm, u32 domain, u32 how)
 {
 	u64 space = atomic64_read(&mm->context.id);
 
@@ -17,7 +17,7 @@ int keel_label_exec(struct mm_struct *mm, u32 domain, u32 program)
 {
 	u32 how = KEEL_DOMAIN_EXEC | (current->mm ? 0 : KEEL_DOMAIN_BY_KERNEL);
 
-	return keel_enforcing() ? set_domain(mm, domain, how | (u16)program) : 0;
+	return keel_enforcing() ? give_domain(mm, domain, how | (u16)program) : 0;
 }
 
 int keel_setcon(u32 domain)
@@ -27,7 +27,7 @@ int keel_setcon(u32 domain)
 	/* A space has one domain, so the tasks that share it would be left with the wrong SID. */
 	if (!current->mm || (domain != keel_running_domain() && !current_is_single_threaded()))
 		return -EPERM;
-	return set_domain(current->mm, domain, 0);
+	return give_domain(current->mm, domain, 0);
 }
 
 static void show_context(struct seq_file *file, u32 sid)

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Fails the build, by name, for a kernel option that Keel's rules cannot allow. */
+#include <linux/build_bug.h>
+#include <linux/kconfig.h>
+
+#define NEEDS(option) static_assert(IS_ENABLED(option), "Keel needs " #option)
+#define FORBIDS(option) static_assert(!IS_ENABLED(option), "Keel cannot allow " #option)
+
+/* The monitor reads tables as little-endian. */
+FORBIDS(CONFIG_CPU_BIG_ENDIAN);
+
+/* The lock is taken where read-only data becomes read-only. */
+NEEDS(CONFIG_STRICT_KERNEL_RWX);
+
+/* No stack may lie in a block of the linear map while it is split. */
+NEEDS(CONFIG_VMAP_STACK);
+
+/* Only the monitor writes CONTEXTIDR. */
+FORBIDS(CONFIG_PID_IN_CONTEXTIDR);
+
+/* These add or patch code after the lock. */
+FORBIDS(CONFIG_JUMP_LABEL);
+FORBIDS(CONFIG_KPROBES);
+FORBIDS(CONFIG_DYNAMIC_FTRACE);
+FORBIDS(CONFIG_KGDB);
+FORBIDS(CONFIG_BPF_JIT);
+FORBIDS(CONFIG_KEXEC_CORE);
+FORBIDS(CONFIG_HIBERNATION);
+
+/* These run code outside the kernel's text, or call a higher level directly. */
+FORBIDS(CONFIG_KVM);
+FORBIDS(CONFIG_XEN);
+FORBIDS(CONFIG_EFI);
+
+/* These edit the linear map, or build tables of their own. */
+FORBIDS(CONFIG_MEMORY_HOTPLUG);
+FORBIDS(CONFIG_KASAN);
+FORBIDS(CONFIG_KFENCE);
+FORBIDS(CONFIG_DEBUG_PAGEALLOC);
+
+/* These need contiguous hints, or a flush within a batch. */
+FORBIDS(CONFIG_HUGETLBFS);
+FORBIDS(CONFIG_PAGE_TABLE_CHECK);
+
+/* Batches and block splits count on spinlocks that spin. */
+FORBIDS(CONFIG_PREEMPT_RT);
