@@ -10,6 +10,7 @@
 
 #define KEEL_FLIP_BITS (L_PTE_USER | PTE_AP2 | L_PTE_RDONLY | L_PTE_DIRTY | L_PTE_XN)
 
+#define KEEL_RECORD_SPACE 28
 #define KEEL_PAR_FAULT 1
 #define KEEL_FSR_WRITE (1 << 11)
 #define KEEL_FSR_TYPE 0x3c
@@ -38,13 +39,17 @@ static __always_inline void keel_prepare_pte(pte_t entry)
 		__sync_icache_dcache(entry);
 }
 
-/* Spaces share ASIDs here, so the monitor names the loaded one in CONTEXTIDR. */
+/* Spaces share ASIDs here. CONTEXTIDR has the address of this CPU's record, which is read-only. */
 static __always_inline unsigned int keel_running_index(void)
 {
-	u32 context;
+	const void *record;
+	u32 index;
 
-	asm volatile("mrc p15, 0, %0, c13, c0, 1" : "=r"(context));
-	return context >> 16;
+	preempt_disable();
+	asm volatile("mrc p15, 0, %0, c13, c0, 1" : "=r"(record));
+	index = READ_ONCE(*(const u32 *)(record + KEEL_RECORD_SPACE));
+	preempt_enable();
+	return index;
 }
 
 static inline phys_addr_t keel_translate(unsigned long address)
