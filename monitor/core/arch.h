@@ -31,7 +31,7 @@ void arch_admit_text(void);
 #define FIRMWARE_ARGUMENTS 8
 /* Results replace the first four arguments. */
 void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS]);
-/* Where firmware starts a CPU, given the CPU's index as its argument. */
+/* Where firmware starts a CPU. It takes no argument: PSCI 0.1 passes none. */
 phys_t arch_cpu_entry_point(void);
 
 /* The system counter, which nothing below the monitor can set and user space can read. */

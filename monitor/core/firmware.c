@@ -97,7 +97,7 @@ static bool redirect(struct cpu *cpu, struct cpu *target, uintptr_t entry[2])
 	STORE(&target->entry_point, entry[0]);
 	STORE(&target->entry_argument, entry[1]);
 	entry[0] = (uintptr_t)arch_cpu_entry_point();
-	entry[1] = target->index;
+	entry[1] = 0;
 	return true;
 }
 

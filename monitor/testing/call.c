@@ -21,7 +21,7 @@ struct reply testing_call(struct cpu *cpu, uint64_t test, uint64_t argument)
 		return reply_ok((uintptr_t)&canary);
 	case KEEL_TEST_POWER_DOWN:
 		cpu->entry_point = (uintptr_t)argument;
-		testing_power_down(cpu->index);
+		testing_power_down();
 	default:
 		return refuse(cpu, KEEL_BAD_ARGUMENT, 0, 0, test);
 	}

@@ -2,9 +2,7 @@
 #ifndef TESTING_POWER_H
 #define TESTING_POWER_H
 
-#include <stdint.h>
-
 /* QEMU's firmware has no idle state that loses a CPU's registers, so this stands in for one. */
-_Noreturn void testing_power_down(uint32_t cpu_index);
+_Noreturn void testing_power_down(void);
 
 #endif

@@ -9,7 +9,7 @@
 static void expect_redirected(unsigned int cpu, size_t position, uintptr_t argument)
 {
 	EXPECT_EQ(host.firmware_arguments[position], HOST_ENTRY_POINT);
-	EXPECT_EQ(host.firmware_arguments[position + 1], cpu);
+	EXPECT_EQ(host.firmware_arguments[position + 1], 0);
 	EXPECT_EQ(host.cpus[cpu].core.entry_point, ENTRY);
 	EXPECT_EQ(host.cpus[cpu].core.entry_argument, argument);
 }

@@ -169,8 +169,6 @@ _Noreturn void boot_other_cpu(uint32_t index)
 {
 	struct cpu *cpu = monitor.cpus[index];
 
-	if (cpu->hardware_id != own_hardware_id())
-		arch_stop("firmware started the wrong CPU", own_hardware_id());
 	mode_check_cpu();
 	firmware_cpu_started(cpu);
 	registers_install(cpu);

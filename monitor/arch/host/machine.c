@@ -149,8 +149,8 @@ _Noreturn void arch_stop(const char *why, uint64_t detail)
 #if KEEL_TESTING
 #include "power.h"
 
-_Noreturn void testing_power_down(uint32_t cpu_index)
+_Noreturn void testing_power_down(void)
 {
-	arch_stop("powered down", cpu_index);
+	arch_stop("powered down", 0);
 }
 #endif
