@@ -272,6 +272,9 @@ def _check_limits(document: Document, board: Board) -> None:
     if board.timer_hz is not None and not 0 < board.timer_hz < 1 << 32:
         document.blame(("timer_hz",), "timer_hz is out of range", "give the counter's rate in Hz")
     reach = min(1 << board.architecture.bits, ADDRESS_LIMIT)
+    if board.ram and board.ram_base >= reach:
+        cause = f"an {board.architecture} CPU cannot start at {board.ram_base:#x}"
+        document.blame(("ram", 0), cause, f"list a bank below {reach:#x} first")
     if board.console.base >= reach or board.console.base % board.console.uart.width:
         cause = f"the console cannot be at {board.console.base:#x}"
         document.blame(("console", "base"), cause, f"give an aligned address below {reach:#x}")

@@ -171,7 +171,7 @@ class Document:
             _expect(in_range, f"write an integer from 0 to {MAX_NUMBER - 1:#x}, without quotes")
         else:
             plain = type(value) is str and value.isprintable() and 0 < len(value) <= MAX_TEXT
-            _expect(plain, f"write one line of up to {MAX_TEXT} characters, in quotes")
+            _expect(plain, f"write one line of up to {MAX_TEXT} printable characters, quoted")
         if kind is Path:
             value = self.path.absolute().parent / value
             _expect(len(value.name) < 100 and value.is_file(), "name a file beside this one")

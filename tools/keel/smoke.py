@@ -24,7 +24,9 @@ PROBE_SECONDS = 60
 _SCRIPT = """set -e
 for cpu in /sys/devices/system/cpu/cpu[1-9]/online; do
 	[ -e "$cpu" ] || continue
-	echo 0 >"$cpu"; sleep 0.3; echo 1 >"$cpu"
+	echo 0 >"$cpu"
+	sleep 0.2 # PSCI 0.1 cannot tell when a CPU is off
+	echo 1 >"$cpu" || { sleep 3; echo 1 >"$cpu"; }
 done
 for _ in 1 2 3 4 5 6 7 8; do sh -c 'head -c 1000000 /dev/zero | wc -c' >/dev/null & done; wait
 cat /proc/iomem >&2

@@ -73,7 +73,9 @@ def _findings(text: vmlinux.Text, mode: str) -> tuple[list[Finding], int]:
     first = list(islice(hits, FINDINGS_MAX))
     findings = []
     listings = {
-        thumb: iter(disassemble([hit.word for hit in first if hit.thumb == thumb], text.arch, thumb))
+        thumb: iter(
+            disassemble([hit.word for hit in first if hit.thumb == thumb], text.arch, thumb)
+        )
         for thumb in (False, True)
     }
     for hit in first:

@@ -13,14 +13,14 @@ SOURCES = SOURCE_ROOT / "firmware" / "probe"
 
 _SHARED = SOURCE_ROOT / "monitor" / "arch" / "arm"
 _FLAGS = (
-    *("-std=gnu11", "-Os", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib", "-fpie"),
+    *("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib", "-fpie"),
     *("-fno-stack-protector", "-fno-jump-tables", "-fno-tree-loop-distribute-patterns"),
     *("-ffunction-sections", "-Wl,-pie,--no-dynamic-linker,--gc-sections,--build-id=none"),
 )
 # With the MMU off, an unaligned access faults.
 _CPU_FLAGS = {
     ARM64: ("-mgeneral-regs-only", "-mstrict-align"),
-    ARMV7: ("-mgeneral-regs-only", "-mno-unaligned-access", "-marm"),
+    ARMV7: ("-mgeneral-regs-only", "-mno-unaligned-access", "-marm", "-D__NO_INLINE__"),
 }
 
 

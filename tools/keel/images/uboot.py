@@ -2,10 +2,11 @@
 """U-Boot from source, and the scripts that tell it what to load where."""
 
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from keel import cache, debian, toolchain
+from keel import cache, debian, process, toolchain
 from keel.board import Board, Region, UBoot
 from keel.errors import KeelError
 from keel.kernel import verify_config
@@ -44,7 +45,9 @@ def build_u_boot(board: Board, settings: UBoot) -> Path:
         except KeelError as error:
             cause = error.cause.replace("the kernel's", "U-Boot's")
             raise KeelError(cause, "correct u_boot.settings") from error
-        build.run([*command, "DTC=dtc", "u-boot.bin"], cwd=tree, env=_FIXED_TIME)
+        process.require("dtc")
+        quicker = f"DTC={shutil.which('dtc')}", "HOSTCFLAGS=-O0"
+        build.run([*command, *quicker, "u-boot.bin"], cwd=tree, env=_FIXED_TIME)
         for result in ("u-boot.bin", "u-boot.dtb", ".config"):
             (tree / result).rename(build.out / result)
         build.manifest["packages"] = debian.packages(source)
