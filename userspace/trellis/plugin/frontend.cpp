@@ -16,6 +16,7 @@ namespace
 {
 
 std::vector<const NamedDecl *> tagged;
+bool any_variable; // is tagged; until then no body needs a look
 
 void error(const Decl *near, SourceLocation where, const std::string &message)
 {
@@ -128,6 +129,7 @@ struct LevelAttribute : ParsedAttrInfo {
 				      std::to_string(level_count() - 1));
 		annotate(decl, level_note + llvm::toString(level, 10));
 		tagged.push_back(cast<NamedDecl>(decl));
+		any_variable |= isa<VarDecl>(decl);
 		return AttributeApplied;
 	}
 };
@@ -167,7 +169,7 @@ class Checker : public ASTConsumer
 
 	void check_body(NamedDecl *user, Stmt *body)
 	{
-		for (std::vector<Stmt *> pending{body}; !pending.empty();) {
+		for (std::vector<Stmt *> pending{body}; any_variable && !pending.empty();) {
 			Stmt *next = pending.back();
 
 			pending.pop_back();
@@ -244,6 +246,7 @@ struct Action : PluginASTAction {
 	{
 		// One run of Clang may compile several files.
 		tagged.clear();
+		any_variable = false;
 		declared_levels().clear();
 		return std::make_unique<Checker>();
 	}
