@@ -41,6 +41,9 @@ test-full: test-tools
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)
 
+compile_commands.json: run-packages
+	@PYTHONPATH=tools python3 -m keel.compile_commands >$@.new && mv $@.new $@
+
 run-packages:
 	@tools/install-packages run
 

@@ -51,6 +51,12 @@ $(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) arch/arm/string.c
 $(OUT)/scan.o: $(ARCH_DIR)/scan.c $(ARCH_DIR)/scan.h
 	$(CROSS_COMPILE)gcc $(filter-out $(PLAIN_ACCESSES),$(CFLAGS)) -O3 $(WARNINGS) -Iarch/arm -c $< -o $@
 
+# For `keel audit` and compile_commands.json: the compiler's command, then its files.
+.PHONY: describe
+describe:
+	@printf '%s\n' $(CROSS_COMPILE)gcc $(CFLAGS) $(INCLUDES) -I$(BEARSSL)/src -- $(SOURCES) \
+		$(ARCH_DIR)/scan.c arch/arm/string.c $(FDT_SOURCES) $(BEARSSL_SOURCES)
+
 .PHONY: tidy
 tidy: LIBFDT ?= /usr/include
 tidy: BEARSSL ?= $(shell PYTHONPATH=../tools python3 -c \

@@ -8,6 +8,7 @@ import struct
 import pytest
 
 from keel import cli, process, toolchain
+from keel.audit.disassembly import disassemble
 from keel.commands import audit
 from keel.scanner import Scanner
 
@@ -110,7 +111,7 @@ def test_whatever_is_found_disassembles_as_a_system_instruction(scanner):
     # Older disassemblers do not know the 128-bit forms, which have bit 22 set.
     known = [hit.word for hit in hits if not (hit.word >> 24 == 0xD5 and hit.word & 1 << 22)]
     assert len(known) > 500
-    mnemonics = {line.split()[0] for line in audit.disassemble(known)}
+    mnemonics = {line.split()[0] for line in disassemble(known)}
     assert mnemonics <= {"msr", "sys", "dc", "hvc", "smc"}
 
 

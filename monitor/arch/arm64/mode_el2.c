@@ -14,6 +14,7 @@
 #define HCR_ALWAYS                                                                            \
 	(HCR_AARCH64 | HCR_STAGE2 | HCR_TRAP_SMC | HCR_TRAP_IMPLEMENTATION | HCR_TRAP_ACTLR | \
 	 HCR_TRAP_SET_WAY)
+#define HCR_SEALED HCR_TRAP_MMU_WRITES
 
 #define STAGE2_SIZE_CODE UINT64_C(2)
 #define STAGE2_VTCR (BIT(31) | STAGE2_SIZE_CODE << 16 | TCR_WALK | BIT(6) | (64 - STAGE2_BITS))
@@ -68,7 +69,7 @@ void mode_attach_cpu(struct cpu *cpu)
 	WRITE_REGISTER(tpidr_el2, address_of(cpu));
 	WRITE_REGISTER(vtcr_el2, STAGE2_VTCR);
 	WRITE_REGISTER(vttbr_el2, stage2_root);
-	WRITE_REGISTER(hcr_el2, HCR_ALWAYS | (sealed ? HCR_TRAP_MMU_WRITES : 0));
+	WRITE_REGISTER(hcr_el2, HCR_ALWAYS | (sealed ? HCR_SEALED : 0));
 	INSTRUCTIONS("isb; tlbi vmalls12e1; dsb nsh; isb");
 }
 

@@ -3,15 +3,14 @@
 
 import argparse
 import json
-import struct
-import tempfile
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 
-from keel import process, vmlinux
-from keel.architecture import ARM64, Architecture
+from keel import document, vmlinux
+from keel.audit import report, views
+from keel.audit.disassembly import disassemble
+from keel.board import DEFAULT_BOARD, load_board
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.scanner import Scanner
@@ -34,9 +33,19 @@ class Finding:
 
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
-        "audit", help="checks for a reviewer", description="Checks for a reviewer to run."
+        "audit",
+        help="what a reviewer needs",
+        description="Build a release monitor and report on it: trusted lines, ways in, the "
+        "memory map, the stack, each rule's code and tests, and a bill of materials.",
     )
-    subjects = parser.add_subparsers(title="subjects", metavar="SUBJECT", required=True)
+    add = parser.add_argument
+    add("--board", default=DEFAULT_BOARD, help="default: %(default)s")
+    add("--mode", choices=("el2", "el1"), help="default: the board's first")
+    add("--json", action="store_true", help="print the report as JSON")
+    add("--html", metavar="FILE", type=Path, help="also write it as a page, with every list whole")
+    add("--spdx", metavar="FILE", type=Path, help="also write the bill of materials, as SPDX")
+    parser.set_defaults(handler=_audit_monitor)
+    subjects = parser.add_subparsers(title="other subjects", metavar="[SUBJECT]")
     kernel = subjects.add_parser(
         "kernel",
         help="find the instructions that the lock would refuse",
@@ -55,16 +64,21 @@ def register(subparsers: Subparsers) -> None:
     kernel.set_defaults(handler=_audit_kernel, error_status=ERROR_STATUS)
 
 
-def disassemble(words: Sequence[int], arch: Architecture = ARM64, thumb: bool = False) -> list[str]:
-    if not words:
-        return []
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(struct.pack(f"<{len(words)}I", *words))
-        file.flush()
-        options = ["-D", "-b", "binary", "--no-show-raw-insn", "--no-addresses"]
-        options += ["-m", "aarch64" if arch is ARM64 else "arm", *["-Mforce-thumb"] * thumb]
-        listing = process.output([arch.tool("objdump"), *options, file.name])
-    return [" ".join(line.split()) for line in listing.splitlines() if line.startswith("\t")]
+def _audit_monitor(arguments: argparse.Namespace) -> int:
+    board = load_board(arguments.board)
+    audit = report.examine(board, arguments.mode or board.modes[0])
+    sections = views.sections(audit)
+    if arguments.html:
+        arguments.html.write_text(document.as_html(audit.title, sections), encoding="utf-8")
+    if arguments.spdx:
+        arguments.spdx.write_text(json.dumps(audit.spdx(), indent=2) + "\n")
+    if arguments.json:
+        print(json.dumps(views.as_json(audit), indent=2))
+    else:
+        print(document.as_text(audit.title, sections))
+    if audit.stack.bytes > audit.stack_size:
+        raise KeelError("the monitor's stack may overflow", "shrink a frame on the path above")
+    return 0
 
 
 def _findings(text: vmlinux.Text, mode: str) -> tuple[list[Finding], int]:
@@ -92,7 +106,7 @@ def _audit_kernel(arguments: argparse.Namespace) -> int:
     findings, count = _findings(text, arguments.mode)
     scanned = len(text.content) // 4
     if arguments.json:
-        report = {
+        result = {
             "version": REPORT_VERSION,
             "ok": count == 0,
             "mode": arguments.mode,
@@ -100,7 +114,7 @@ def _audit_kernel(arguments: argparse.Namespace) -> int:
             "forbidden": count,
             "findings": [asdict(finding) for finding in findings],
         }
-        print(json.dumps(report, indent=2))
+        print(json.dumps(result, indent=2))
     else:
         for found in findings:
             place = f"{ascii(found.function)[1:-1]}+{found.offset:#x}"
