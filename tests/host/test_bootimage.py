@@ -75,7 +75,7 @@ def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
         "m.console.base": BOARD.console.base,
         "m.kernel_offset": 0x30000,
         "m.kernel_text_offset": 0x80000,
-        "m.tree_offset": 0x81000,
+        "m.tree_offset": 0x1B0000,  # in the block after the read-only data
         "m.tree_size": 256 << 10,
         "m.kernel.magic == KEEL_KERNEL_MAGIC": 1,
         **{f"m.kernel.{name}": value for name, value in asdict(LAYOUT).items()},

@@ -62,7 +62,11 @@ def pack(
         # S-Boot reads no header, so the kernel is placed to suit where it puts the image.
         slack = kernel_text_offset - board.samsung.text_offset - kernel_offset
         kernel_offset += slack % _KERNEL_ALIGNMENT
-    tree_offset = kernel_offset + _align_up(kernel_size, image.PAGE_SIZE)
+    # Linux maps the whole block around the tree, which therefore may hold no read-only data.
+    clear = _align_up(kernel_text_offset + layout.rodata_end, _KERNEL_ALIGNMENT)
+    tree_offset = kernel_offset + _align_up(
+        max(kernel_size, clear - kernel_text_offset), image.PAGE_SIZE
+    )
     manifest = b"".join(
         [
             struct.pack("<8sII", b"KEELMFNT", MANIFEST_VERSION, MODES[mode]),

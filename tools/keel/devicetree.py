@@ -10,6 +10,8 @@ _XEN_ARGUMENTS = (
     "console=dtuart sync_console loglvl=all guest_loglvl=all noreboot "
     "sched=null vwfi=native bootscrub=off"
 )
+# Linux 4.9 takes this disabled node for RAM. Where there is a monitor, that hides it.
+NO_SECURE_MEMORY = "/ { /delete-node/ secram@e000000; };"
 
 
 def _string(text: str) -> str:

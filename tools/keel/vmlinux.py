@@ -17,6 +17,7 @@ _HEADERS = {64: struct.Struct("<32xQ16xH"), 32: struct.Struct("<28xI12xH")}
 _SEGMENTS = {64: struct.Struct("<I4xQQ8xQ16x"), 32: struct.Struct("<III4xI12x")}
 _LOAD = 1
 _REMEDY = "give the unstripped vmlinux from the top of a kernel's build folder"
+_LEAST_ROUNDING, _MOST_ROUNDING = 64 << 10, 2 << 20
 
 
 @dataclass(frozen=True, order=True)
@@ -83,9 +84,12 @@ def read_text(path: Path) -> Text:
         limit = image.BRANCH_REACH >> 20
         raise KeelError(f"the text of {path} is empty, or over {limit} MiB", _REMEDY)
     for kind, offset, address, size in segments:
-        within = address <= start and end <= address + size
+        # Linux 4.9 rounds _etext up past its segment, and the Image has zeros there.
+        stored = min(end, address + size)
+        padded = end % _LEAST_ROUNDING == 0 and end - stored < _MOST_ROUNDING
+        within = address <= start < stored and (stored == end or padded)
         if kind == _LOAD and within and offset + size <= path.stat().st_size:
             with path.open("rb") as file:
                 file.seek(offset + start - address)
-                return Text(arch, start, file.read(end - start), known)
+                return Text(arch, start, file.read(stored - start).ljust(end - start, b"\0"), known)
     raise KeelError(f"{path} does not hold its text: is it only debugging data?", _REMEDY)

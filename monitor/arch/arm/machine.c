@@ -213,9 +213,21 @@ static void reserve_within_ram(const struct machine *machine, void *tree, int pa
 	}
 }
 
+/* Linux 4.9 takes a disabled memory node, such as the secure world's, for RAM. */
+static void hide_disabled_memory(void *tree)
+{
+	int node = 0;
+
+	fdt_for_each_subnode(node, tree, 0) {
+		if (says(tree, node, "device_type", "memory") && !is_enabled(tree, node))
+			checked(fdt_delprop(tree, node, "device_type"));
+	}
+}
+
 void machine_write(const struct machine *machine, const void *tree, void *copy, size_t size)
 {
 	checked(fdt_open_into(tree, copy, (int)size));
+	hide_disabled_memory(copy);
 
 	int parent = machine->has_reservations
 			     ? checked(fdt_subnode_offset(copy, 0, "reserved-memory"))
