@@ -51,7 +51,7 @@ static int publish(struct keel_incoming *call)
 
 	if (error)
 		return error;
-	if (!may_publish(&client, call->context, name))
+	if (!may_publish(&client, call, name))
 		return turn_away(call);
 
 	struct published service = {.uid = client.uid, .pid = call->pid};

@@ -8,6 +8,8 @@
 #include "entitlement.h"
 #include "ledger.h"
 
+#define CONTEXT_SIZE 256
+
 #define HANDLES_MAX 65536
 #define TABLE_PATH SYSTEM_FOLDER "/" TABLE_NAME
 
@@ -40,7 +42,26 @@ static const struct component *component_named(const struct record *app, const c
 	return it;
 }
 
-bool may_publish(const struct client *client, const char *context, const char *name)
+/*
+ * Asks /proc if the driver does not say. Should the pid have been reused then the caller is dead,
+ * and its object, which Keel's driver is asked about next, is nobody's.
+ */
+static bool has_context(const struct keel_incoming *call, const char *wanted)
+{
+	if (call->context)
+		return strcmp(call->context, wanted) == 0;
+
+	FILE *file = fopen(format_text("/proc/%d/attr/current", call->pid), "re");
+	char found[CONTEXT_SIZE] = "";
+
+	if (!file)
+		return false;
+	(void)!fread(found, 1, sizeof(found) - 1, file);
+	fclose(file);
+	return strcmp(found, wanted) == 0;
+}
+
+bool may_publish(const struct client *client, const struct keel_incoming *call, const char *name)
 {
 	struct system_service *table;
 
@@ -58,7 +79,7 @@ bool may_publish(const struct client *client, const char *context, const char *n
 
 	const struct system_service *listed = table_find(table, name);
 
-	return !listed || (context && strcmp(context, listed->context) == 0) ||
+	return !listed || has_context(call, listed->context) ||
 	       decline(TABLE_PATH " keeps %s for %s", name, listed->context);
 }
 

@@ -20,7 +20,7 @@ extern struct keel_binder *binder;
 
 /* NULL if that cannot be a service's name. */
 const char *full_service_name(const struct client *client, const char *name);
-bool may_publish(const struct client *client, const char *context, const char *name);
+bool may_publish(const struct client *client, const struct keel_incoming *call, const char *name);
 /* 0 if the files that would tell cannot be read. */
 uint32_t rights_due(const struct client *client, const struct published *service);
 

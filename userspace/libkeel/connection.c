@@ -101,6 +101,10 @@ int keel_become_manager(struct keel_binder *binder, struct keel_object *object)
 	struct flat_binder_object flat = keel_flatten(object);
 	int error = keel_ioctl(binder, BINDER_SET_CONTEXT_MGR_EXT, &flat);
 
+	if (error == -EINVAL)
+		error = keel_ioctl(binder, BINDER_SET_CONTEXT_MGR, NULL);
+	if (!error)
+		binder->manager = object;
 	return error == -EACCES ? -EPERM : error;
 }
 

@@ -11,7 +11,8 @@
 struct keel_binder {
 	int descriptor;
 	void *buffers;
-	const void *unfreed; /* a message that the next call will give back to the driver */
+	const void *unfreed;	     /* a message that the next call will give back to the driver */
+	struct keel_object *manager; /* for a driver that names no object in calls to handle 0 */
 
 	const struct keel_cell *store; /* NULL unless this is a service that checks rights */
 	size_t store_size;

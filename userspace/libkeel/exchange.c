@@ -136,7 +136,7 @@ static void serve(struct keel_binder *binder, const struct binder_transaction_da
 {
 	const struct binder_transaction_data *data = &sent->transaction_data;
 	struct keel_incoming call = {
-		.object = keel_pointer(data->target.ptr),
+		.object = data->target.ptr ? keel_pointer(data->target.ptr) : binder->manager,
 		.code = data->code,
 		.one_way = data->flags & TF_ONE_WAY,
 		.message = message_of(binder, data),

@@ -21,6 +21,8 @@
 #include <unistd.h>
 
 #define FOLDER "/dev/keel-rig"
+#define TAKE_OVER_TRIES 100
+#define TAKE_OVER_PAUSE_US 50000
 
 struct keel_binder *rig_binder;
 uint32_t rig_handles[RIG_ACTORS];
@@ -111,6 +113,18 @@ static void enter_domain(const char *context)
 	close(file);
 }
 
+/* The driver lets go of the last manager a little after that has ended. */
+static int take_over(struct keel_object *object)
+{
+	int error = keel_become_manager(rig_binder, object);
+
+	for (int tries = 0; error == -EBUSY && tries < TAKE_OVER_TRIES; tries++) {
+		usleep(TAKE_OVER_PAUSE_US);
+		error = keel_become_manager(rig_binder, object);
+	}
+	return error;
+}
+
 static int join(struct actor *self, const struct keel_options *options)
 {
 	static struct keel_object object = {.handle = handle};
@@ -121,7 +135,7 @@ static int join(struct actor *self, const struct keel_options *options)
 	if (error)
 		return error;
 	if (self == actors)
-		return keel_become_manager(rig_binder, &object);
+		return take_over(&object);
 	keel_put_u32(&parcel, self->number);
 	keel_put_object(&parcel, &object);
 	error = keel_call(rig_binder, KEEL_MANAGER, RIG_REGISTER, &parcel, NULL);
@@ -226,12 +240,24 @@ struct actor *rig_manager(void)
 	return rig_place(0);
 }
 
+/* With no binderfs there is one context, so the guest's own manager must give it up for good. */
+static void borrow_the_only_context(void)
+{
+	if (symlink(KEEL_BINDER_DEVICE, RIG_DEVICE) && errno != EEXIST)
+		err(EXIT_FAILURE, RIG_DEVICE);
+	(void)!system("killall -q -KILL context-manager"); /* NOLINT(cert-env33-c) */
+}
+
 /* The mount is private, so it goes with the last actor. */
 struct actor *rig_start(void)
 {
-	if ((mkdir(FOLDER, 0755) && errno != EEXIST) || unshare(CLONE_NEWNS) ||
-	    mount("binder", FOLDER, "binder", 0, NULL))
-		err(EXIT_FAILURE, "cannot mount binderfs on " FOLDER);
+	if ((mkdir(FOLDER, 0755) && errno != EEXIST) || unshare(CLONE_NEWNS))
+		err(EXIT_FAILURE, FOLDER);
+	if (mount("binder", FOLDER, "binder", 0, NULL)) {
+		if (errno != ENODEV)
+			err(EXIT_FAILURE, "cannot mount binderfs on " FOLDER);
+		borrow_the_only_context();
+	}
 	/* As Android's init does: the driver sets the priority of a thread that serves. */
 	setrlimit(RLIMIT_NICE, &(struct rlimit){40, 40});
 	return rig_actor(NULL, 0);

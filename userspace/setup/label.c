@@ -19,6 +19,7 @@
 #define BLANKS " \t\r\n"
 #define EVERYTHING "/.*"
 #define SUBTREE "(/.*)?"
+#define ONLY_DEVICES "-c"
 #define NO_LABEL "<<none>>"
 
 enum {
@@ -29,18 +30,27 @@ struct rule {
 	char *path;
 	char *context;
 	bool subtree;
+	bool only_devices;
 };
 
 static struct rule *rules;
 static size_t rule_count;
 static size_t current; /* nftw() passes no argument to its callback */
 
+static bool is_character_device(const char *path)
+{
+	struct stat status;
+
+	return !lstat(path, &status) && S_ISCHR(status.st_mode);
+}
+
 static bool matches(const struct rule *rule, const char *path)
 {
 	size_t length = strlen(rule->path);
 
 	return !strncmp(rule->path, path, length) &&
-	       (path[length] == '\0' || (rule->subtree && path[length] == '/'));
+	       (path[length] == '\0' || (rule->subtree && path[length] == '/')) &&
+	       (!rule->only_devices || is_character_device(path));
 }
 
 static int label(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -48,6 +58,8 @@ static int label(const char *path, const struct stat *status, int kind, struct F
 	const char *context = rules[current].context;
 
 	(void)status, (void)kind, (void)place;
+	if (!matches(&rules[current], path))
+		return FTW_CONTINUE;
 	for (size_t later = current + 1; later < rule_count; later++)
 		if (matches(&rules[later], path))
 			return FTW_CONTINUE;
@@ -84,6 +96,11 @@ static bool parse_line(char *line)
 		return true;
 
 	char *context = strtok_r(NULL, BLANKS, &rest);
+	bool only_devices = context && !strcmp(context, ONLY_DEVICES);
+
+	if (only_devices)
+		context = strtok_r(NULL, BLANKS, &rest);
+
 	char *extra = strtok_r(NULL, BLANKS, &rest);
 
 	if (!context || (extra && extra[0] != '#'))
@@ -96,7 +113,8 @@ static bool parse_line(char *line)
 
 	struct rule *rule = &rules[rule_count++];
 
-	*rule = (struct rule){.path = strdup(pattern), .context = strdup(context)};
+	*rule = (struct rule){
+		.path = strdup(pattern), .context = strdup(context), .only_devices = only_devices};
 	if (!rule->path || !rule->context)
 		err(EXIT_FAILURE, "file contexts");
 	return parse_pattern(rule);

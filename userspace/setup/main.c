@@ -107,6 +107,8 @@ static void make_binder(void)
 	mount_if_known("binder", BINDERFS);
 	if (chmod(BINDERFS "/binder", 0666) == 0)
 		check(symlink("binderfs/binder", "/dev/binder"), "/dev/binder");
+	else /* with no binderfs, the driver has made a device of its own, if there is a driver */
+		chmod("/dev/binder", 0666);
 }
 
 static void link_busybox(void)

@@ -141,7 +141,7 @@ struct keel_object {
 	/* Unless it has called keel_reply(), its result, 0 or a negative errno, is the reply. */
 	int (*handle)(struct keel_incoming *call);
 	void *data;
-	bool wants_context;
+	bool wants_context; /* Linux 4.9's own driver gives none */
 };
 
 /* Makes `object` the one behind KEEL_MANAGER. The policy must allow binder set_context_mgr. */
