@@ -19,6 +19,7 @@ static void read_zero_pages(const volatile char *memory)
 static void split_and_check(uint64_t seed)
 {
 	char *memory = map_aligned(SIZE, BLOCK_SIZE, MADV_HUGEPAGE);
+	int splitter = kernel_takes(MADV_COLD) ? MADV_COLD : MADV_FREE;
 
 	read_zero_pages(memory);
 	require(madvise(memory, SIZE, MADV_DONTNEED) == 0, "MADV_DONTNEED");
@@ -28,8 +29,10 @@ static void split_and_check(uint64_t seed)
 
 	/* The first splits only the mapping; the second splits the page itself. */
 	require(mprotect(memory, PAGE_SIZE, PROT_READ) == 0, "mprotect");
-	require(madvise(memory + BLOCK_SIZE, PAGE_SIZE, MADV_COLD) == 0, "MADV_COLD");
+	require(madvise(memory + BLOCK_SIZE, PAGE_SIZE, splitter) == 0, "madvise");
 	require(mprotect(memory, PAGE_SIZE, PROT_READ | PROT_WRITE) == 0, "mprotect");
+	if (splitter == MADV_FREE) /* which may drop that page */
+		write_pattern(memory, BLOCK_SIZE + PAGE_SIZE, seed);
 	check_across_fork(memory, SIZE, seed);
 	require(munmap(memory, SIZE) == 0, "munmap");
 }
@@ -41,8 +44,7 @@ static void collapse_and_check(uint64_t seed)
 
 	write_pattern(memory, SIZE, seed);
 	require(madvise(memory, SIZE, MADV_HUGEPAGE) == 0, "MADV_HUGEPAGE");
-	for (int polls = 0; read_size("/proc/self/smaps_rollup", "AnonHugePages:") < SIZE;
-	     polls++) {
+	for (int polls = 0; read_size("/proc/self/smaps", "AnonHugePages:") < SIZE; polls++) {
 		if (polls == COLLAPSE_POLLS)
 			errx(1, "khugepaged did not collapse the pages");
 		check_pattern(memory, SIZE, seed);

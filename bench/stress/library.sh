@@ -16,6 +16,9 @@ skip() {
 	exit 0
 }
 
+# lacks FEATURE CONSEQUENCE: reports what this kernel makes a part do without.
+lacks() { fact "lacks.$1" "($2)"; }
+
 # scaled QUICK FULL
 scaled() { if [[ $SCALE == quick ]]; then echo "$1"; else echo "$2"; fi; }
 
@@ -28,7 +31,13 @@ total() { awk -v key="$1" '$1 == key { sum += $2 } END { print sum + 0 }' "${@:2
 
 # A value from the kernel's statistics or the monitor's.
 counter() {
-	if has_monitor; then total "$1" /proc/vmstat /proc/keel/status; else total "$1" /proc/vmstat; fi
+	if [[ $1 == oom_kill ]] && ! grep -q ^oom_kill /proc/vmstat; then
+		dmesg | grep -c 'Killed process' || true
+	elif has_monitor; then
+		total "$1" /proc/vmstat /proc/keel/status
+	else
+		total "$1" /proc/vmstat
+	fi
 }
 
 declare -A counted
@@ -74,6 +83,8 @@ tune() {
 	echo "$2" >"$1"
 }
 
+tune_if_known() { [[ ! -e $1 ]] || tune "$@"; }
+
 # swap_on_zram SIZE: until the part ends.
 swap_on_zram() {
 	echo "$1" >/sys/block/zram0/disksize
@@ -94,8 +105,10 @@ squeezed() {
 allow_exhaustion() {
 	tune /proc/sys/vm/oom_dump_tasks 0
 	tune /proc/sys/vm/compact_unevictable_allowed 0
-	tune /proc/sys/vm/watermark_boost_factor 0
-	tune /proc/sys/vm/percpu_pagelist_high_fraction 1000000
+	tune_if_known /proc/sys/vm/watermark_boost_factor 0
+	tune_if_known /proc/sys/vm/percpu_pagelist_high_fraction 1000000
+	tune_if_known /proc/sys/vm/percpu_pagelist_fraction 1000000
+	dmesg -c >/dev/null # where only the log counts kills, it must not wrap
 }
 
 memory_mib() { echo $(($(total MemTotal: /proc/meminfo) / 1024)); }

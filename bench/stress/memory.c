@@ -57,14 +57,24 @@ size_t read_size(const char *path, const char *key)
 {
 	FILE *file = fopen(path, "r");
 	char line[256];
+	bool found = false;
+	size_t size = 0;
 
 	while (file && fgets(line, sizeof(line), file)) {
 		if (strncmp(line, key, strlen(key)) == 0) {
-			fclose(file);
-			return strtoul(line + strlen(key), NULL, 10) * 1024;
+			size += strtoul(line + strlen(key), NULL, 10) * 1024;
+			found = true;
 		}
 	}
-	errx(1, "%s has no %s", path, key);
+	if (!found)
+		errx(1, "%s has no %s", path, key);
+	fclose(file);
+	return size;
+}
+
+bool kernel_takes(int advice)
+{
+	return madvise(NULL, 0, advice) == 0;
 }
 
 char *map_aligned(size_t size, size_t alignment, int advice)

@@ -26,8 +26,10 @@ pid_t start_command(char **argv);
 int shell_status(int status);
 int await_status(pid_t child);
 
-/* The value that follows `key` in a file such as /proc/meminfo, in bytes. */
+/* The sum of the values that follow `key` in a file such as /proc/meminfo, in bytes. */
 size_t read_size(const char *path, const char *key);
+
+bool kernel_takes(int advice);
 
 /* Untouched private memory at a multiple of `alignment`, under madvise()'s `advice`. */
 char *map_aligned(size_t size, size_t alignment, int advice);

@@ -19,7 +19,7 @@ _MAKE_VARIABLES = (
     "KBUILD_BUILD_VERSION=1",
 )
 _RESULTS = ("arch/{}/boot/Image", "vmlinux", "System.map", ".config")
-_TEST_MODULE = Path("security/keel/selftest/keel_selftest_module.ko")
+TEST_MODULE = Path("security/keel/selftest/keel_selftest_module.ko")
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Kernel:
     @property
     def test_module(self) -> Path:
         """Only a test kernel has it."""
-        return self.directory / _TEST_MODULE.name
+        return self.directory / TEST_MODULE.name
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ def build_kernel(variant: Variant) -> Kernel:
         for result in _RESULTS:
             shutil.copy(objects / result.format(variant.architecture.linux), build.out)
         if variant.testing:
-            shutil.copy(objects / _TEST_MODULE, build.out)
+            shutil.copy(objects / TEST_MODULE, build.out)
         build.manifest.update(
             variant=variant.name,
             compiler=compiler,

@@ -87,6 +87,8 @@ def check_software(options: BootOptions, board: Board) -> None:
         )
     if options.kernel:
         _check_kernel(options.kernel, options.mode, arch)
+    if options.stock_kernel:
+        _check_kernel(options.stock_kernel, "off", arch)
     levelauthority.choose(options, board)
 
 
@@ -204,6 +206,8 @@ class _Boot:
         # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,
         # and QEMU has no power controller to wake that CPU again.
         self.tree.append(devicetree.idle_state(self.options.cpus))
+        if self.options.mode == "off":
+            self.tree.append(devicetree.NO_SECURE_MEMORY)
         for region in (*self.board.reserved, *flash.u_boot_places(self.layout.ram)):
             self.layout.reserve(region)
 

@@ -37,6 +37,7 @@ class BootOptions:
     gdb: bool = False  # start paused, with no time limit
     timeout: float = DEFAULT_TIMEOUT  # seconds from power-on to the command's end; 0 for none
     kernel: Path | None = None  # an Image to boot in place of the one that Keel builds
+    stock_kernel: Path | None = None  # and the one that comparisons boot in place of stock
     append: str = ""
     policy: Path | None = POLICY_SOURCES  # an image, or a folder of CIL
     policy_key: Path | None = None  # checks updates; by default the development key
@@ -212,6 +213,7 @@ def software_options(options: BootOptions, arguments: argparse.Namespace) -> Boo
     return replace(
         options,
         kernel=arguments.kernel,
+        stock_kernel=getattr(arguments, "stock_kernel", None),
         append=" ".join(arguments.append),
         policy=None if arguments.policy == "none" else Path(arguments.policy),
         policy_key=arguments.policy_key,

@@ -4,5 +4,11 @@
 
 swap_on_zram 256M
 start_counting pswpout pswpin
-on_every_cpu swap "$(scaled 1 4)"
+if swap 0 2>/dev/null; then
+	on_every_cpu swap "$(scaled 1 4)"
+else
+	lacks MADV_PAGEOUT "pages are crowded out instead"
+	allow_exhaustion
+	squeezed 0 blocks 32 "$(nproc)" swap "$(scaled 1 4)" $((8 + 64 / $(nproc)))
+fi
 expect_rises pswpout pswpin

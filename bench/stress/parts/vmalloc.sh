@@ -9,6 +9,9 @@ exercise() { for _ in $(seq "$(scaled 1 10)"); do head -n 3 $exerciser || return
 
 tallies=$(on_every_cpu exercise)
 expect pages "$(total pages <<<"$tallies")" -gt 0
-# On ARMv7, vmalloc maps no blocks.
-is_armv7 || expect blocks "$(total blocks <<<"$tallies")" -gt 0
+if grep -q ^blocks <<<"$tallies"; then
+	expect blocks "$(total blocks <<<"$tallies")" -gt 0
+else
+	lacks huge_vmalloc "no blocks are mapped"
+fi
 expect mismatches "$(total mismatches <<<"$tallies")" -eq 0

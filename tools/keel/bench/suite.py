@@ -22,6 +22,7 @@ class Row:
     title: str
     budget: Mapping[str, float] = field(default_factory=dict)  # percent over stock, by mode
     baseline: str | None = None  # a row of the same mode, to compare with in place of stock
+    budget_by_series: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # of Linux
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from keel.cli import Subparsers
 from keel.commands.run import FAILURE_STATUS
 from keel.errors import KeelError
 from keel.options import BootOptions, add_boot_arguments, boot_options
+from keel.ownkernel import add_stock_argument
 from keel.selftest.boots import run_selftest
 from keel.selftest.verdict import VERDICTS, Finding
 
@@ -30,6 +31,7 @@ def register(subparsers: Subparsers) -> None:
         f"attempt fails, and {FAILURE_STATUS} if Keel or the guest does.",
     )
     add_boot_arguments(parser)
+    add_stock_argument(parser)
     parser.add_argument("--console", action="store_true", help="copy each console to stderr")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument(

@@ -11,6 +11,7 @@ from keel.cli import Subparsers
 from keel.commands.run import FAILURE_STATUS
 from keel.errors import quote_tail
 from keel.options import add_boot_arguments, boot_options
+from keel.ownkernel import add_stock_argument
 from keel.stress import runner
 from keel.stress.results import Part
 
@@ -26,6 +27,7 @@ def register(subparsers: Subparsers) -> None:
         f"is 1 if a part fails, and {FAILURE_STATUS} if the guest does not finish.",
     )
     add_boot_arguments(parser)
+    add_stock_argument(parser)
     add = parser.add_argument
     add("--quick", action="store_true", help="a little of every part")
     add(

@@ -8,12 +8,11 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from keel import cache, libkeel, rootfs, toolchain
+from keel import cache, libkeel, ownkernel, rootfs, toolchain
 from keel.architecture import Architecture
 from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import BootStoppedError, Result, start_guest
-from keel.kernel import Variant, build_kernel
 from keel.machine import check_options
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
@@ -37,9 +36,8 @@ Runs = dict[Attempt, Run]
 Record = TypeVar("Record", Attempt, Refusal)
 
 
-def attempts_layer(arch: Architecture) -> Path:
+def attempts_layer(arch: Architecture, module: Path | None = None) -> Path:
     """The programs that make attempts, and the files that they use."""
-    module = build_kernel(Variant(keel=False, testing=True, architecture=arch)).test_module
 
     def make(build: cache.Build) -> None:
         archive = Archive()
@@ -51,7 +49,8 @@ def attempts_layer(arch: Architecture) -> Path:
                 units = [source, *(path for path in rig if path.suffix == ".c")]
                 build.run([arch.cc, *rootfs.CFLAGS, *libkeel.INCLUDES, "-o", program, *units])
             archive.add_bytes(f"/usr/lib/keel/attempts/{source.stem}", program.read_bytes(), 0o755)
-        archive.add_path(f"/usr/lib/keel/{module.name}", module)
+        if module:
+            archive.add_path(f"/usr/lib/keel/{module.name}", module)
         archive.write(build.out / rootfs.LAYER)
 
     inputs: list[cache.Input] = [
@@ -59,7 +58,7 @@ def attempts_layer(arch: Architecture) -> Path:
         toolchain.version(arch.cross_compile),
         *rootfs.CFLAGS,
     ]
-    inputs += [PROGRAMS, *libkeel.RIG_SOURCES, module]
+    inputs += [PROGRAMS, *libkeel.RIG_SOURCES, module or "no module"]
     return (
         cache.entry(f"layer-attempts-{arch}", inputs, make, title="packing the attempts")
         / rootfs.LAYER
@@ -73,11 +72,10 @@ def run_selftest(
 ) -> list[Finding]:
     """`chosen` names attempts and rules; by default all."""
     check_options(options)
+    attempts = attempts_layer(options.architecture, ownkernel.test_module(options))
     # Every boot gets the same machine, whatever its own mode would imply.
     entry = "el2" if options.has_el2 else "el1"
-    options = replace(
-        options, entry=entry, layers=(*options.layers, attempts_layer(options.architecture))
-    )
+    options = replace(options, entry=entry, layers=(*options.layers, attempts))
     boots = _Boots(options, on_console)
     words = chosen or ["--all"]
     if options.mode == "off":
@@ -116,8 +114,7 @@ class _Boots:
         if control != STOCK:
             also = ("stage2",) if control == _HIDDEN_MEMORY else ()
             return self._without((control, *also), words)
-        own_kernel = self.options.kernel if self.options.mode == "off" else None
-        stock = replace(self.options, mode="off", kernel=own_kernel)
+        stock = ownkernel.as_stock(self.options)
         return _read_runs(self.boot("the attempts, on the stock kernel", stock, "admitted", words))
 
     def at_the_lock(self, attempts: Sequence[Attempt]) -> Runs:

@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from keel import cache, process, rootfs
+from keel import cache, ownkernel, process, rootfs
 from keel.board import load_board
 from keel.errors import KeelError
 from keel.firmware import build_firmware
 from keel.guest import start_guest
-from keel.kernel import Variant, build_kernel
 from keel.options import BootOptions
 from keel.stress import layers
 from keel.stress.results import Part
@@ -83,7 +82,7 @@ def _boot(
 
 
 def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
-    options = replace(options, mode="off", kernel=None, files=(), gdb=False)
+    options = replace(ownkernel.as_stock(options), files=(), gdb=False)
 
     def make(build: cache.Build) -> None:
         part, health = _boot(options, [name], scale, lambda _part: None)
@@ -100,7 +99,7 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
     inputs: list[cache.Input] = [
         *(str(_STOCK_FORMAT_VERSION), scale, repr(machine), repr(load_board(options.board))),
         process.output([arch.qemu, "--version"]),
-        build_kernel(Variant(keel=False, testing=options.test_kernel, architecture=arch)).image,
+        ownkernel.stock_image(options),
         *(
             layer.parent.name
             for layer in (*rootfs.base_layers(arch), *layers.for_parts(arch, [name]))
@@ -120,7 +119,7 @@ def run(
 ) -> list[Part]:
     """The parts' results, and then that of "health": the system's state at the end."""
     compared = [name for name in parts if name in _COMPARED]
-    is_stock = options.mode == "off" and not options.kernel
+    is_stock = options.mode == "off"
     stock = {name: _stock_cases(options, name, scale) for name in compared if not is_stock}
 
     def judge(part: Part) -> None:

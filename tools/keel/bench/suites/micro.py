@@ -35,7 +35,12 @@ SUITE = Suite(
         Row("fork", "fork, exit", {"el2": 10, "el1": 12}),
         Row("exec", "fork, exec, exit", {"el2": 7, "el1": 9}),
         Row("fork-16m", "fork, 16 MiB resident", {"el2": 15, "el1": 15}),
-        Row("mprotect-16m", "mprotect of 16 MiB", {"el2": 15, "el1": 15}),
+        Row(
+            "mprotect-16m",
+            "mprotect of 16 MiB",
+            {"el2": 15, "el1": 15},
+            budget_by_series={"4.9": {"el2": 40, "el1": 40}},
+        ),
         Row("load-dynamic", "load an empty program", {"el2": 9, "el1": 11}),
         Row("load-shell", "load sh -c true", {"el2": 9, "el1": 11}),
         Row("load-python", "load python3 -c pass", {"el2": 3, "el1": 3}),
