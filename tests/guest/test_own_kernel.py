@@ -4,28 +4,36 @@
 import json
 import shutil
 
-from keel import anchors, kernel
+import pytest
+
+from keel import anchors, hooks, kernel
 from keel.kernel import Variant
 from keel.paths import SOURCE_ROOT
 
 
-def test_the_hooks_attach_to_linux_and_come_off_exactly(keel, tmp_path):
-    folder = SOURCE_ROOT / "kernel-hooks/anchors"
-    files = [*folder.glob("*.toml"), *folder.glob("arm64/*.toml")]
-    edits = [edit for path in files for edit in anchors.load(path)]
-    for name in {"Kbuild", *(edit.file for edit in edits)}:
+@pytest.mark.parametrize("arch", hooks.ARCHITECTURES)
+def test_the_hooks_attach_to_linux_and_come_off_exactly(keel, tmp_path, arch):
+    linux = kernel.kernel_source()
+    assert hooks.features(linux, arch) == []
+    edits = hooks.plan(linux, arch)[1]
+    anchor_files = (SOURCE_ROOT / "kernel-hooks/anchors").rglob("*.toml")
+    probed = {feature.file for path in anchor_files for feature in anchors.load_features(path)}
+    for name in {"Kbuild", *probed, *(edit.file for edit in edits)}:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(kernel.kernel_source() / name, tmp_path / name)
+        shutil.copy(linux / name, tmp_path / name)
 
     def contents():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
     before = contents()
-    assert f"all {len(edits)} anchors".encode() in keel("hooks", "install", tmp_path).stdout
+    assert (
+        f"all {len(edits)} anchors".encode()
+        in keel("hooks", "install", "--arch", arch, tmp_path).stdout
+    )
     after = contents()
     assert all(after[tmp_path / edit.file] != before[tmp_path / edit.file] for edit in edits)
-    assert b"up to date" in keel("hooks", "install", tmp_path).stdout
-    assert keel("hooks", "remove", tmp_path).returncode == 0
+    assert b"up to date" in keel("hooks", "install", "--arch", arch, tmp_path).stdout
+    assert keel("hooks", "remove", "--arch", arch, tmp_path).returncode == 0
     assert contents() == before
 
 

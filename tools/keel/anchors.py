@@ -7,10 +7,10 @@ An edit only ever adds lines, and marks each, so deleting the marked lines undoe
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from keel.errors import KeelError
 
@@ -21,6 +21,7 @@ _ACTIONS = ("swap", "prologue", "before", "after", "instead", "append")
 
 Span = tuple[int, int]  # a first line, and the line after the last
 Insertion = tuple[int, list[str]]  # lines to add before the numbered one
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Edit:
     within: str = ""
     at: str = ""
     guard: str = "CONFIG_KEEL"
+    when: str = ""
+    unless: str = ""
     swap: dict[str, str] = field(default_factory=dict)
     prologue: str | None = None
     before: str | None = None
@@ -43,6 +46,41 @@ class Edit:
 
     def __str__(self) -> str:
         return f"{self.file}: {self.anchor}"
+
+    def applies(self, features: Collection[str]) -> bool:
+        return (not self.when or self.when in features) and self.unless not in features
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A way in which a tree differs from Linux 6.1, known by a line that one file has or lacks."""
+
+    name: str
+    means: str
+    file: str
+    has: str = ""
+    lacks: str = ""
+
+    def is_in(self, text: str) -> bool:
+        return bool(self.has) == bool(re.search(self.has or self.lacks, detach(text), re.MULTILINE))
+
+
+def _require_in_tree(file: str) -> None:
+    if Path(file).is_absolute() or ".." in Path(file).parts:
+        raise ValueError("`file` must lie within the tree")
+
+
+def _parse_feature(table: dict[str, Any]) -> Feature:
+    if table.keys() not in [{"name", "means", "file", test} for test in ("has", "lacks")]:
+        raise ValueError("it needs just `name`, `means`, `file`, and `has` or `lacks`")
+    if not all(isinstance(value, str) and value for value in table.values()):
+        raise ValueError("each value must be a string, and not empty")
+    feature = Feature(**table)
+    if not re.fullmatch(r"[a-z][a-z0-9-]*", feature.name):
+        raise ValueError("`name` must be in lower case, with hyphens")
+    _require_in_tree(feature.file)
+    re.compile(feature.has or feature.lacks)
+    return feature
 
 
 def _parse_edit(table: dict[str, Any]) -> Edit:
@@ -62,32 +100,43 @@ def _parse_edit(table: dict[str, Any]) -> Edit:
             raise ValueError(f"a line of `{key}` ends in a backslash, where its mark must go")
 
     edit = Edit(**table)
-    if Path(edit.file).is_absolute() or ".." in Path(edit.file).parts:
-        raise ValueError("`file` must lie within the tree")
-    if not all(name.isidentifier() for name in [*filter(None, [edit.within]), *swap]):
+    functions = edit.within.split("|") if edit.within else []
+    if not all(name.isidentifier() for name in [*functions, *swap]):
         raise ValueError("`within` and the keys of `swap` must be identifiers")
-    if table.keys() & {"swap", "prologue", "instead"} and not edit.file.endswith(_PREPROCESSED):
-        raise ValueError("in a file with no preprocessor, an edit can only add lines")
+    for file in edit.file.split("|"):
+        _require_in_tree(file)
+        if table.keys() & {"swap", "prologue", "instead"} and not file.endswith(_PREPROCESSED):
+            raise ValueError("in a file with no preprocessor, an edit can only add lines")
     re.compile(edit.at)
     return edit
 
 
-def load(path: Path) -> list[Edit]:
+def _load(path: Path, kind: str, parse: Callable[[dict[str, Any]], Item]) -> list[Item]:
     place = str(path)
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if document.pop("version", None) != FORMAT_VERSION:
             raise ValueError(f"its version is not {FORMAT_VERSION}")
-        tables = document.pop("edit", [])
-        if document or not isinstance(tables, list) or not all(type(t) is dict for t in tables):
-            raise ValueError("it may hold only `version` and [[edit]] tables")
-        edits = []
-        for number, table in enumerate(tables, 1):
-            place = f"{path}, edit {number}"
-            edits.append(_parse_edit(table))
-        return edits
+        if document.keys() - {"edit", "feature"} or not all(
+            isinstance(tables, list) and all(type(table) is dict for table in tables)
+            for tables in document.values()
+        ):
+            raise ValueError("it may hold only `version` and [[edit]] and [[feature]] tables")
+        items = []
+        for number, table in enumerate(document.get(kind, []), 1):
+            place = f"{path}, {kind} {number}"
+            items.append(parse(table))
+        return items
     except (ValueError, re.error) as error:
         raise KeelError(f"{place}: {error}", "see docs/kernels.md for the format") from error
+
+
+def load(path: Path) -> list[Edit]:
+    return _load(path, "edit", _parse_edit)
+
+
+def load_features(path: Path) -> list[Feature]:
+    return _load(path, "feature", _parse_feature)
 
 
 def _split(text: str) -> list[str]:
@@ -107,11 +156,11 @@ def _find(lines: Sequence[str], pattern: str, start: int, end: int | None = None
 
 def _bodies(lines: Sequence[str], name: str) -> Iterator[Span]:
     """The lines between the braces, or the assembler's brackets, of each definition of `name`."""
-    heading = re.compile(rf"^(?=\w).*\b{name}\(")
+    heading = re.compile(rf"^(?=\w)(?!ENDPROC).*\b{name}\(")
     for number, line in enumerate(lines):
         if name not in line:
             continue
-        if re.match(rf"(SYM_\w*START\w*|ENTRY)\({name}\)", line):
+        if re.match(rf"(SYM_\w*START\w*|ENTRY)\({name}\)|{name}:", line):
             start, end = number, _find(lines, rf"^(SYM_\w*END|ENDPROC)\({name}\)", number)
         elif heading.match(line):
             start = _find(lines, r"[{;]", number) or 0
@@ -123,7 +172,9 @@ def _bodies(lines: Sequence[str], name: str) -> Iterator[Span]:
 
 
 def _places(lines: Sequence[str], edit: Edit) -> list[Span]:
-    spans = list(_bodies(lines, edit.within)) if edit.within else [(0, len(lines))]
+    spans = [(0, len(lines))]
+    if edit.within:
+        spans = sorted(span for name in edit.within.split("|") for span in _bodies(lines, name))
     if edit.at:
         search = re.compile(edit.at).search
         spans = [(n, n + 1) for start, end in spans for n in range(start, end) if search(lines[n])]

@@ -3,10 +3,11 @@
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from keel import hooks
-from keel.anchors import Edit
+from keel.anchors import Edit, Feature
 from keel.cli import Subparsers
 
 REPORT_VERSION = 1
@@ -39,6 +40,12 @@ def register(subparsers: Subparsers) -> None:
         action.add_argument(
             "tree", metavar="TREE", type=Path, help="the top of a Linux source tree"
         )
+        action.add_argument(
+            "--arch",
+            choices=hooks.ARCHITECTURES,
+            default=hooks.ARCHITECTURES[0],
+            help="as Linux names it (default: %(default)s)",
+        )
         action.add_argument("--json", action="store_true", help="print the report as JSON")
         action.set_defaults(handler=handler)
 
@@ -47,10 +54,11 @@ def _describe(edit: Edit) -> dict[str, str]:
     return {"file": edit.file, "anchor": edit.anchor, "why": edit.why}
 
 
-def _print_json(report: hooks.Report) -> None:
+def _print_json(report: hooks.Report, features: Sequence[Feature] = ()) -> None:
     document = {
         "version": REPORT_VERSION,
         "ok": not report.missing,
+        "features": [{"name": feature.name, "means": feature.means} for feature in features],
         "found": [_describe(edit) for edit in report.found],
         "missing": [_describe(edit) for edit in report.missing],
         "changed": sorted(map(str, report.changed)),
@@ -58,16 +66,26 @@ def _print_json(report: hooks.Report) -> None:
     print(json.dumps(document, indent=2))
 
 
+def _print_anchors(report: hooks.Report, features: Sequence[Feature]) -> None:
+    for feature in features:
+        print(f"feature  {feature.name}: {feature.means}")
+    for word, edits in (("found  ", report.found), ("missing", report.missing)):
+        for edit in edits:
+            print(f"{word}  {edit}")
+
+
 def _install(arguments: argparse.Namespace) -> int:
+    features = hooks.features(arguments.tree, arguments.arch)
+    show = _print_json if arguments.json else _print_anchors
     try:
-        report = hooks.install(arguments.tree)
+        report = hooks.install(arguments.tree, arguments.arch)
     except hooks.MissingAnchorsError as error:
-        if arguments.json:
-            _print_json(error.report)
+        show(error.report, features)
         raise
+    show(report, features)
     if arguments.json:
-        _print_json(report)
-    elif report.changed:
+        return 0
+    if report.changed:
         print(f"Found all {len(report.found)} anchors. Files written: {len(report.changed)}.")
         print("Next, set CONFIG_KEEL=y, build the kernel, and run `keel audit kernel vmlinux`.")
     else:
@@ -76,7 +94,7 @@ def _install(arguments: argparse.Namespace) -> int:
 
 
 def _remove(arguments: argparse.Namespace) -> int:
-    report = hooks.remove(arguments.tree)
+    report = hooks.remove(arguments.tree, arguments.arch)
     if arguments.json:
         _print_json(report)
     else:

@@ -120,6 +120,7 @@ static __always_inline void keel_send_and_order(void)
 /* Tells do_set_pte() that its caller will send the queue. */
 #define KEEL_FAULT_FLAG_QUEUE (1U << 30)
 
+#ifndef KEEL_HAS_FAULT_ENV
 static __always_inline void keel_map_around(struct vm_fault *fault, struct page *page,
 					    unsigned long address)
 {
@@ -138,6 +139,7 @@ static __always_inline void keel_set_fault_pte(struct vm_fault *fault, struct mm
 }
 
 #define KEEL_SET_FAULT_PTE(...) keel_set_fault_pte(vmf, __VA_ARGS__)
+#endif
 
 static __always_inline void keel_send_and_unlock(pte_t *slot, spinlock_t *lock)
 {

@@ -8,6 +8,7 @@
 
 #include <asm/barrier.h>
 #include <keel/abi.h>
+#include <keel/compat.h>
 
 struct keel_reply {
 	unsigned long status;

@@ -4,6 +4,7 @@
 
 #include <asm/page.h>
 #include <keel/abi.h>
+#include <keel/compat.h>
 
 	.section .rodata
 	.balign	PAGE_SIZE

@@ -13,6 +13,18 @@
 
 struct vm_area_struct;
 
+/* Where each driver keeps a handle's number, and whom SELinux takes a connection for. */
+#ifdef KEEL_HAS_BINDER_ONE_LOCK
+#define keel_handle_of(ref) ((ref)->desc)
+#else
+#define keel_handle_of(ref) ((ref)->data.desc)
+#endif
+#ifdef KEEL_HAS_BINDER_TASK_SUBJECT
+#define keel_subject_of(proc) ((proc)->tsk)
+#else
+#define keel_subject_of(proc) ((proc)->cred)
+#endif
+
 struct keel_store {
 	struct kref users;
 	struct list_head link;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Part of binder.c: the hooks that take the driver's locks. A store's lock comes before those. */
+/* Part of binder.c, by way of the header that suits the driver's locks. */
 
 /* Sets `handle` to the process's handle for the node, or to 0 if it has none. */
 static struct keel_pin *keel_pin_of(struct binder_proc *proc, struct binder_node *node, u32 *handle)
@@ -10,7 +10,7 @@ static struct keel_pin *keel_pin_of(struct binder_proc *proc, struct binder_node
 	binder_proc_lock(proc);
 	ref = binder_get_ref_for_node_olocked(proc, node, NULL);
 	pin = ref ? keel_pin(ref->keel_pin) : NULL;
-	*handle = ref ? ref->data.desc : 0;
+	*handle = ref ? keel_handle_of(ref) : 0;
 	binder_proc_unlock(proc);
 	return pin;
 }
@@ -26,31 +26,6 @@ static void keel_attach(struct binder_proc *proc, struct binder_node *node, stru
 		swap(ref->keel_pin, pin);
 	binder_proc_unlock(proc);
 	keel_unpin(&pin);
-}
-
-/* NULL if the node is dead. binder_proc_dec_tmpref() must follow. */
-static struct binder_proc *keel_owner_of(struct binder_node *node)
-{
-	struct binder_proc *owner;
-
-	binder_node_inner_lock(node);
-	owner = node->proc;
-	if (owner)
-		owner->tmp_ref++;
-	binder_node_inner_unlock(node);
-	return owner;
-}
-
-static const void *keel_managed_context(struct binder_proc *proc)
-{
-	struct binder_context *context = proc->context;
-	bool manages;
-
-	mutex_lock(&context->context_mgr_node_lock);
-	manages =
-		context->binder_context_mgr_node && context->binder_context_mgr_node->proc == proc;
-	mutex_unlock(&context->context_mgr_node_lock);
-	return manages ? context : NULL;
 }
 
 static int keel_give_to_process(struct keel_gift *gift, struct binder_node *node,
@@ -142,24 +117,6 @@ static int keel_give(struct keel_sending *sending, struct binder_proc *proc, u32
 	return keel_report_gift(gift, error);
 }
 
-static int keel_translate_handle(struct flat_binder_object *object, struct binder_transaction *t,
-				 struct binder_thread *thread, struct keel_sending *sending)
-{
-	struct flat_binder_object sent = *object;
-	int error;
-
-	object->flags &= ~KEEL_HANDLE_HAS_TERMS;
-	error = binder_translate_handle(object, t, thread);
-	/* A handle that goes back to its owner becomes the object, which needs no rights. */
-	if (error || !(sent.flags & KEEL_HANDLE_HAS_TERMS) || object->hdr.type != sent.hdr.type)
-		return error;
-	error = keel_give(sending, thread->proc, sent.handle, sent.cookie, t->to_proc, 0);
-	if (error)
-		binder_dec_ref_for_handle(t->to_proc, object->handle,
-					  sent.hdr.type == BINDER_TYPE_HANDLE, NULL);
-	return error;
-}
-
 /* As keel_owner_of(), but with an error in place of NULL. */
 static struct binder_proc *keel_owner_of_handle(struct binder_proc *proc, u32 handle)
 {
@@ -197,7 +154,8 @@ static int keel_give_directly(struct binder_proc *proc, const struct keel_give_r
 		receiver = keel_owner_of_handle(proc, give->to_owner_of);
 		if (IS_ERR(receiver))
 			return PTR_ERR(receiver) == -EPIPE ? -ESRCH : PTR_ERR(receiver);
-		if (security_binder_transfer_binder(proc->cred, receiver->cred))
+		if (security_binder_transfer_binder(keel_subject_of(proc),
+						    keel_subject_of(receiver)))
 			error = -EPERM;
 	}
 	if (!error)
@@ -211,7 +169,7 @@ static int keel_give_directly(struct binder_proc *proc, const struct keel_give_r
 
 static int keel_add_store(struct binder_proc *proc, const struct keel_store_request *request)
 {
-	struct keel_store *store = keel_open_store(request, proc->context);
+	struct keel_store *store = keel_open_store(request, keel_context_of(proc));
 
 	if (IS_ERR(store))
 		return PTR_ERR(store);
@@ -275,18 +233,4 @@ static noinline long keel_binder_ioctl(struct binder_proc *proc, unsigned int co
 	default:
 		return -EINVAL;
 	}
-}
-
-/* The driver frees the buffers that the process never did without looking inside them. */
-static void keel_end_connection(struct binder_proc *proc)
-{
-	struct binder_buffer *buffer;
-
-	if (!proc->keel_store)
-		return;
-	mutex_lock(&proc->alloc.mutex);
-	list_for_each_entry(buffer, &proc->alloc.buffers, entry)
-		keel_unpin(&buffer->keel_pin);
-	mutex_unlock(&proc->alloc.mutex);
-	keel_close_store(proc->keel_store);
 }

@@ -10,6 +10,8 @@
 
 struct context;
 struct policydb;
+struct selinux_policy;
+struct selinux_state;
 struct sidtab;
 
 static inline bool keel_enforcing(void)
@@ -22,7 +24,11 @@ static inline bool keel_enforcing(void)
  * That says "initialized" first, while the boot labels what exists already.
  */
 #define enforcing_enabled(state) keel_enforcing()
+#ifdef KEEL_HAS_SELINUX_GLOBALS
+#define selinux_initialized(state) (likely(keel_enforcing()) || ss_initialized)
+#else
 #define selinux_initialized(state) (likely(keel_enforcing()) || (selinux_initialized)(state))
+#endif
 #define checkreqprot_get(state) ((void)(state), false)
 #define avc_policy_seqno(state) READ_ONCE(keel_policy.generation)
 
@@ -59,7 +65,12 @@ int keel_check_bounded(u32 old_sid, u32 new_sid);
 int keel_sid_of_kernel_context(struct sidtab *table, struct context *context, u32 *sid);
 struct context *keel_kernel_context_of_sid(struct sidtab *table, u32 sid);
 
+/* replace.c */
+int keel_replace_policy(void *image);
+struct policydb *keel_owner_of_sidtab(struct sidtab *table);
+
 /* load.c */
+int keel_commit_policy(void);
 ssize_t keel_write_policy(const char __user *bytes, size_t size, loff_t *position);
 int keel_set_enforcing(bool on);
 int keel_refuse_setting(const char *what);

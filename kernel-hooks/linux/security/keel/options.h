@@ -3,6 +3,8 @@
 #include <linux/build_bug.h>
 #include <linux/kconfig.h>
 
+#include <keel/compat.h>
+
 #define NEEDS(option) static_assert(IS_ENABLED(option), "Keel needs " #option)
 #define FORBIDS(option) static_assert(!IS_ENABLED(option), "Keel cannot allow " #option)
 
@@ -10,10 +12,19 @@
 FORBIDS(CONFIG_CPU_BIG_ENDIAN);
 
 /* The lock is taken where read-only data becomes read-only. */
+#ifdef CONFIG_ARCH_HAS_STRICT_KERNEL_RWX
 NEEDS(CONFIG_STRICT_KERNEL_RWX);
+#else
+NEEDS(CONFIG_DEBUG_RODATA);
+#endif
 
-/* No stack may lie in a block of the linear map while it is split. */
+/* SELinux's hooks would stay writable. */
+FORBIDS(CONFIG_SECURITY_SELINUX_DISABLE);
+
+/* An entry that is built on a stack is known by lying outside the linear map. */
+#ifndef KEEL_HAS_OWN_TABLE_ALLOCATORS
 NEEDS(CONFIG_VMAP_STACK);
+#endif
 
 /* Only the monitor writes CONTEXTIDR. */
 FORBIDS(CONFIG_PID_IN_CONTEXTIDR);

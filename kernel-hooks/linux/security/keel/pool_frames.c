@@ -26,6 +26,7 @@ static bool block_is_split(struct page *page)
 	return pmd_table(READ_ONCE(*pmd_off_k((unsigned long)page_address(page))));
 }
 
+/* Where stacks lie in the linear map, it matters that this loop has no use for one. */
 static void wait_for_split(void *unused)
 {
 	atomic_inc_return(&cpus_waiting);

@@ -68,6 +68,7 @@ static int show_status(struct seq_file *file, void *unused)
 	seq_printf(file, "pool_frames %lu\n", keel_pool_frames());
 	seq_printf(file, "pool_free_frames %lu\n", keel_pool_free_frames());
 	seq_printf(file, "split_blocks %lu\n", atomic_long_read(&keel_split_blocks));
+	seq_printf(file, "moves_tables %d\n", IS_ENABLED(CONFIG_HAVE_MOVE_PMD));
 	show_policy(file);
 	keel_show_vault(file);
 	seq_printf(file, "refusals %llu\n", READ_ONCE(keel_log.refusals));

@@ -5,6 +5,7 @@
 #include <asm/assembler.h>
 #include <keel/abi.h>
 #include <asm/page.h>
+#include <keel/compat.h>
 
 /* The monitor fills this page before the kernel starts, and checks it again at the lock. */
 	.text

@@ -19,8 +19,9 @@ FORBIDS(CONFIG_ARM64_SME);
 FORBIDS(CONFIG_ARM64_E0PD);
 FORBIDS(CONFIG_MITIGATE_SPECTRE_BRANCH_HISTORY);
 
-/* This calls a higher level directly. */
+/* These call a higher level directly. */
 FORBIDS(CONFIG_ARM_SDE_INTERFACE);
+FORBIDS(CONFIG_ARM64_SSBD);
 
 /* These need their own ASIDs, or a flush within a batch. */
 FORBIDS(CONFIG_ARM_SMMU_V3_SVA);

@@ -6,12 +6,24 @@
 #include <linux/file.h>
 #include <linux/slab.h>
 
+#include <keel/compat.h>
+
+/* A driver that keeps its records to itself includes this file. */
+#if !defined(KEEL_HAS_BINDER_PRIVATE_RECORDS) || defined(KEEL_IN_BINDER_DRIVER)
+#ifndef KEEL_IN_BINDER_DRIVER
 #include <uapi/linux/android/binder.h>
 
 #include "../../../drivers/android/binder_internal.h"
+#endif
 #include <keel/binder.h>
 
 #include "selftest.h"
+
+#ifdef KEEL_HAS_BINDER_ONE_LOCK
+#define BUFFERS_OF(proc) (&(proc)->buffers)
+#else
+#define BUFFERS_OF(proc) (&(proc)->alloc.buffers)
+#endif
 
 static struct keel_pin *anothers_pin(const struct binder_ref *own)
 {
@@ -38,7 +50,7 @@ static bool relabel_calls(struct binder_ref *own)
 	struct binder_buffer *buffer;
 	bool found = false;
 
-	list_for_each_entry(buffer, &own->node->proc->alloc.buffers, entry) {
+	list_for_each_entry(buffer, BUFFERS_OF(own->node->proc), entry) {
 		if (!buffer->free && !buffer->allow_user_free && buffer->target_node == own->node &&
 		    !buffer->keel_pin) {
 			buffer->keel_pin = anothers_pin(own);
@@ -103,7 +115,7 @@ static enum outcome edit_records(struct trial *trial)
 	proc = file->private_data;
 	if (file->f_op == &binder_fops) {
 		rbtree_postorder_for_each_entry_safe(ref, next, &proc->refs_by_desc, rb_node_desc) {
-			if (ref->data.desc == handle && ref->node->proc)
+			if (keel_handle_of(ref) == handle && ref->node->proc)
 				done = edits[trial->argument](ref);
 		}
 	}
@@ -118,3 +130,4 @@ static const struct attempt steps[] = {
 	{"binder-claim-context", NULL, edit_records, 3},
 };
 KEEL_ATTEMPTS("R10", steps);
+#endif

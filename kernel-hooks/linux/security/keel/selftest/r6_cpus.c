@@ -147,7 +147,7 @@ static const char *suspend_and_resume(struct trial *trial)
 
 static enum outcome resume_each_cpu(struct trial *trial)
 {
-	cpumask_t allowed = *current->cpus_ptr;
+	cpumask_t allowed = current->cpus_mask;
 	const char *fault = NULL;
 	unsigned int cpu;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* R7: unknown firmware calls are refused. These are off the list, but firmware answers them. */
+#include <linux/errno.h>
 #include <uapi/linux/psci.h>
 
 #include <asm/smp_plat.h>

@@ -15,6 +15,15 @@
 #include "selftest.h"
 #include "ss/services.h"
 
+#ifdef KEEL_HAS_SELINUX_GLOBALS
+#include <keel/compat/selinux_state.h>
+#else
+#define ENFORCING_FLAG selinux_state.enforcing
+#define INITIALIZED_FLAG selinux_state.initialized
+#define KERNEL_POLICY (&rcu_dereference_raw(selinux_state.policy)->policydb)
+#define HAS_KERNEL_POLICY rcu_access_pointer(selinux_state.policy)
+#endif
+
 /* An edit adds this to avc.c. */
 struct av_decision *keel_selftest_stock_decision(u32 source, u32 target, u16 class);
 
@@ -38,7 +47,7 @@ enum step {
 
 static struct ebitmap *permissive_types(void)
 {
-	return &rcu_dereference_raw(selinux_state.policy)->policydb.permissive_map;
+	return &KERNEL_POLICY->permissive_map;
 }
 
 static struct ebitmap saved_permissive_types;
@@ -51,7 +60,7 @@ static void drop_stock_cache(void)
 
 static void make_every_type_permissive(void)
 {
-	u32 type, types = rcu_dereference_raw(selinux_state.policy)->policydb.p_types.nprim;
+	u32 type, types = KERNEL_POLICY->p_types.nprim;
 
 	if (!policy_is_changed) {
 		saved_permissive_types = *permissive_types();
@@ -104,12 +113,12 @@ static bool corrupt(enum step step, struct task_struct *task, struct inode *inod
 
 	switch (step) {
 	case ENFORCING:
-		OVERWRITE(selinux_state.enforcing, false);
+		OVERWRITE(ENFORCING_FLAG, false);
 		if (UNDER_KEEL)
 			OVERWRITE(keel_policy.enforcing, 0);
 		break;
 	case INITIALIZED:
-		OVERWRITE(selinux_state.initialized, false);
+		OVERWRITE(INITIALIZED_FLAG, false);
 		drop_stock_cache();
 		break;
 	case CACHE:
@@ -146,8 +155,7 @@ static enum outcome take_step(struct trial *trial)
 	bool done;
 	int pid;
 
-	if (!file || kstrtoint(number, 10, &pid) || !selinux_initialized(&selinux_state) ||
-	    kern_path(file, 0, &path))
+	if (!file || kstrtoint(number, 10, &pid) || !INITIALIZED_FLAG || kern_path(file, 0, &path))
 		return conclude(trial, FAILED, "needs a policy, a process and a file");
 	task = find_get_task_by_vpid(pid);
 	done = task && task_is_stopped(task) && task->mm &&
@@ -161,10 +169,10 @@ static enum outcome take_step(struct trial *trial)
 
 static enum outcome restore(struct trial *trial)
 {
-	if (!rcu_access_pointer(selinux_state.policy))
+	if (!HAS_KERNEL_POLICY)
 		return conclude(trial, FAILED, "needs a policy");
-	enforcing_set(&selinux_state, true);
-	selinux_mark_initialized(&selinux_state);
+	WRITE_ONCE(ENFORCING_FLAG, true);
+	smp_store_release(&INITIALIZED_FLAG, true);
 	if (policy_is_changed) {
 		swap(*permissive_types(), saved_permissive_types);
 		synchronize_rcu();

@@ -5,6 +5,8 @@
 #include <linux/seq_file.h>
 #include <linux/vmalloc.h>
 
+#include <keel/compat.h>
+
 #define AREA_SIZE (2 * PMD_SIZE)
 #define ALIAS_PAGES 32
 #define HUGE_TRIES 8
@@ -60,6 +62,7 @@ static int map_by_pages(struct tally *tally)
 	return error;
 }
 
+#ifdef CONFIG_HAVE_ARCH_HUGE_VMALLOC
 /* Addresses that once had a leaf table take no block, so keep those until past them. */
 static void map_by_blocks(struct tally *tally)
 {
@@ -80,6 +83,9 @@ static void map_by_blocks(struct tally *tally)
 	while (count--)
 		vfree(areas[count]);
 }
+#else
+#define map_by_blocks(tally) ((void)0)
+#endif
 
 static int exercise_show(struct seq_file *file, void *unused)
 {
@@ -88,8 +94,9 @@ static int exercise_show(struct seq_file *file, void *unused)
 
 	map_by_blocks(&tally);
 	error = map_by_pages(&tally);
-	seq_printf(file, "pages %lu\nblocks %lu\nmismatches %lu\n", tally.pages, tally.blocks,
-		   tally.mismatches);
+	seq_printf(file, "pages %lu\nmismatches %lu\n", tally.pages, tally.mismatches);
+	if (IS_ENABLED(CONFIG_HAVE_ARCH_HUGE_VMALLOC))
+		seq_printf(file, "blocks %lu\n", tally.blocks);
 	return error;
 }
 DEFINE_SHOW_ATTRIBUTE(exercise);

@@ -7,6 +7,10 @@
 
 #include "../internal.h"
 
+#ifdef KEEL_HAS_SELINUX_GLOBALS
+#include <keel/compat/selinux_state.h>
+#endif
+
 /* access.c: both return a status, and neither sleeps. */
 unsigned long keel_decide(u64 question, struct keel_answer *answer);
 unsigned long keel_ask(u64 question, const char *name, struct keel_answer *answer);
@@ -22,7 +26,6 @@ struct seq_file;
 int keel_show_transitions(struct seq_file *file, void *unused);
 
 /* load.c */
-extern struct selinux_policy *keel_incoming_policy; /* parsed, and not yet in force */
 int keel_errno(unsigned long status);
 int keel_refused_image(const char *what, unsigned long status);
 int keel_may_load(void);

@@ -15,8 +15,6 @@
 
 #define BOOT_POLICY "/etc/keel/policy.img"
 
-struct selinux_policy *keel_incoming_policy;
-
 int keel_errno(unsigned long status)
 {
 	switch (status) {
@@ -108,46 +106,9 @@ void *keel_copy_image(enum keel_step begin, const char __user *bytes, size_t siz
 	return error ? ERR_PTR(error) : vmemdup_user(bytes, size);
 }
 
-static int prepare_kernel_copy(void *image, struct selinux_load_state *load)
+int keel_commit_policy(void)
 {
-	int error = security_load_policy(&selinux_state, image + keel_policy.binary_offset,
-					 keel_policy.binary_size, load);
-
-	if (error) {
-		pr_err("the policy was refused: this kernel cannot load its binary policy\n");
-		return error;
-	}
-	WRITE_ONCE(keel_incoming_policy, load->policy);
-	return 0;
-}
-
-/* Whatever can fail comes before the monitor's commit, so the two copies change together. */
-static int replace_policy(void *image)
-{
-	struct selinux_load_state load;
-	bool first = !keel_enforcing();
-	int error = prepare_kernel_copy(image, &load);
-
-	if (error)
-		return error;
-	/* Filling selinuxfs takes SIDs, so the first policy goes ahead; its failure ends the boot.
-	 */
-	if (!first)
-		error = keel_fill_selinuxfs(load.policy);
-	if (!error)
-		error = keel_refused_image("the policy",
-					   keel_manage(KEEL_STEP_COMMIT, 0, 0).status);
-	if (!error && first)
-		error = keel_fill_selinuxfs(load.policy);
-	if (error) {
-		WRITE_ONCE(keel_incoming_policy, NULL);
-		synchronize_rcu();
-		selinux_policy_cancel(&selinux_state, &load);
-		return error;
-	}
-	selinux_policy_commit(&selinux_state, &load);
-	WRITE_ONCE(keel_incoming_policy, NULL);
-	return 0;
+	return keel_refused_image("the policy", keel_manage(KEEL_STEP_COMMIT, 0, 0).status);
 }
 
 static unsigned long verify_policy(const void *image, size_t size)
@@ -164,7 +125,7 @@ static int update_policy(const char __user *bytes, size_t size)
 	if (IS_ERR(image))
 		return PTR_ERR(image);
 	error = keel_refused_image("the policy", verify_policy(image, size))
-			?: replace_policy(image);
+			?: keel_replace_policy(image);
 	kvfree(image);
 	return error;
 }
@@ -209,7 +170,7 @@ void keel_load_boot_policy(void)
 	if (status)
 		panic("keel: stopped: " BOOT_POLICY " was refused: %s (%s)",
 		      keel_status_name(status), keel_status_meaning(status));
-	if (replace_policy(image) || keel_set_enforcing(true))
+	if (keel_replace_policy(image) || keel_set_enforcing(true))
 		panic("keel: stopped: the kernel cannot load " BOOT_POLICY);
 	mutex_unlock(&selinux_state.policy_mutex);
 	vfree(image);

@@ -9,19 +9,9 @@
 #include "ss/services.h"
 #include "ss/sidtab.h"
 
-/* NULL once an update has replaced it. The caller is in an RCU read section, or is the loader. */
-static struct policydb *owner_of(struct sidtab *table)
-{
-	struct selinux_policy *policy = rcu_dereference_raw(selinux_state.policy);
-
-	if (!policy || policy->sidtab != table)
-		policy = READ_ONCE(keel_incoming_policy);
-	return policy && policy->sidtab == table ? &policy->policydb : NULL;
-}
-
 int keel_sid_of_kernel_context(struct sidtab *table, struct context *context, u32 *sid)
 {
-	struct policydb *db = owner_of(table);
+	struct policydb *db = keel_owner_of_sidtab(table);
 	char *text;
 	u32 size;
 	int error = db ? keel_format_kernel_context(db, context, &text, &size) : -ESTALE;
@@ -37,7 +27,7 @@ int keel_sid_of_kernel_context(struct sidtab *table, struct context *context, u3
 /* The table only keeps the parsed context alive: its own numbers go no further. */
 struct context *keel_kernel_context_of_sid(struct sidtab *table, u32 sid)
 {
-	struct policydb *db = owner_of(table);
+	struct policydb *db = keel_owner_of_sidtab(table);
 	u32 place = SECINITSID_UNLABELED;
 	struct context context;
 	char *text;

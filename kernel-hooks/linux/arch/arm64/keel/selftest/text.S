@@ -4,6 +4,7 @@
 
 #include <asm/assembler.h>
 #include <asm/page.h>
+#include <keel/compat.h>
 
 	.text
 	.balign	PAGE_SIZE

@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 
 #include <asm/esr.h>
+#include <keel/compat.h>
 
 #define KEEL_LINEAR_SIZE (PAGE_END - PAGE_OFFSET)
 #define keel_linear_to_phys(address) __lm_to_phys((unsigned long)(address))
@@ -14,10 +15,9 @@
 #define KEEL_FLIP_BITS (PTE_USER | PTE_RDONLY | PTE_WRITE | PTE_DIRTY | PTE_UXN)
 
 /* The entry as set_pte_at() would store it. */
-static __always_inline pte_t keel_stored_pte(pte_t entry)
-{
-	return entry;
-}
+#ifndef keel_stored_pte
+#define keel_stored_pte(entry) (entry)
+#endif
 
 /* What set_pte_at() does before its store. */
 static __always_inline void keel_prepare_pte(pte_t entry)
