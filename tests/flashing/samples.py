@@ -11,7 +11,7 @@ from keel.bundle import Contents, Part, write_bundle
 MIB = 1024 * 1024
 IMAGES = {
     "hikey960": ("l-loader.bin", "fip.bin", "hisi-sec_xloader.img"),
-    "exynos7420": ("boot.img",),
+    "exynos7420": ("boot.img", "probe.img"),
     "qemu-virt": ("flash.img", "disk.img"),
 }
 

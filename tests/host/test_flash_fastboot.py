@@ -231,6 +231,7 @@ def factory(tmp_path, monkeypatch, device):
     plan = (board.PLATFORMS / "hikey960/flash.toml").read_text()
     monkeypatch.setattr(board, "PLATFORMS", tmp_path)
     (tmp_path / "hikey960").mkdir()
+    (tmp_path / "hikey960/board.toml").touch()
     (tmp_path / "hikey960/flash.toml").write_text(
         re.sub(r'file = "(.*)"\nsha256 = ".*"', make_dummy, plan)
     )

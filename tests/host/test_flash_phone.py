@@ -56,6 +56,11 @@ def test_the_image_goes_to_one_partition(flash, phone, partition):
     assert written(phone) == {partition: image("boot.img")}
 
 
+def test_the_probe_can_take_its_place(flash, phone):
+    assert flash("--probe").status == 0
+    assert written(phone) == {"BOOT": image("probe.img")}
+
+
 @pytest.mark.parametrize("typed", ["", "y\n", "yes\n" * 3])
 def test_yes_does_not_trip_the_fuse(flash, phone, typed):
     result = flash(typed=typed)

@@ -43,10 +43,11 @@ def _job(arguments: argparse.Namespace) -> job.Job:
         return job.from_bundle(saved, choices)
     if not arguments.board:
         raise KeelError(f"nothing in {folder} says which board it is for", "give --board")
-    if choices.partition:
-        raise KeelError("each file's name gives its partition", "leave out --partition")
-    name, path = arguments.board, board.PLATFORMS / arguments.board / plan.FILE
+    if choices.partition or choices.probe:
+        raise KeelError("--partition and --probe are for bundles", "leave them out")
+    path = board.find_board(arguments.board).with_name(plan.FILE)
+    name = path.absolute().parent.name
     if not path.is_file():
-        raise KeelError(f"{name!r} is not a board that Keel can write", "correct --board")
+        raise KeelError(f"{name} has no {plan.FILE}, so Keel cannot write it", "correct --board")
     make = job.from_factory if arguments.factory else job.from_dumps
     return make(name, plan.read_plan(path), folder, choices)

@@ -32,6 +32,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--table", metavar="FILE", type=Path, help="also write this partition table, first")
     add("--first-stage", action="store_true", help="also write the first-stage loader")
     add("--partition", metavar="NAME", help="on a phone, BOOT (the default) or RECOVERY")
+    add("--probe", action="store_true", help="on a phone, write the bundle's probe, not Keel")
     add("--device", metavar="SERIAL", help="for fastboot: a serial number, or tcp:HOST:PORT")
     add("--pit", metavar="FILE", type=Path, help="for a phone: its table, as read earlier")
     add("--identity", metavar="NAME", help="accept a device that gives this product or chip")
@@ -42,7 +43,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def choices(arguments: argparse.Namespace) -> Choices:
-    return Choices(arguments.table, arguments.first_stage, arguments.partition)
+    return Choices(arguments.table, arguments.first_stage, arguments.partition, arguments.probe)
 
 
 def _device(job: Job, arguments: argparse.Namespace) -> Device:

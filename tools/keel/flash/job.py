@@ -13,6 +13,7 @@ from keel.flash.plan import FIRST_STAGE, PHONE_PARTITIONS, TABLE, Plan, Target
 from keel.flash.tables import read_gpt
 
 _ANDROID_MAGIC = b"ANDROID!"
+_PHONE_PROBE = "probe.img"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Choices:
     table: Path | None = None
     first_stage: bool = False
     partition: str | None = None
+    probe: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ def from_bundle(bundle: Bundle, choices: Choices) -> Job:
     bundle.verify()
     plan = plans.read_plan(bundle.folder / plans.FILE)
     targets = _chosen(plan.write, choices)
+    if choices.probe:
+        if plan.method != "heimdall":
+            raise KeelError("--probe is for phones", "start the probe as the board's guide says")
+        targets = [replace(target, file=_PHONE_PROBE) for target in targets]
     for target in targets:
         if target.kind != TABLE and not bundle.holds(target.file):
             raise KeelError(f"{bundle.folder} has no {target.file}", "build the bundle again")
