@@ -82,8 +82,7 @@ gate_template:
 	isb
 	mrc	CONTEXTIDR(r10)
 	ldm	r10, {r7, r10}			// RECORD_TTBR0
-	mrrc	TTBR0(r8, r9)
-	cmp	r8, r7
+	cmp	r8, r7				// the very registers that were written
 	cmpeq	r9, r10
 	bne	park
 	msr	cpsr_xc, ip

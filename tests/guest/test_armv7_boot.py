@@ -12,9 +12,10 @@ from keel import board, bootimage, process
 from keel.architecture import ARMV7
 from keel.paths import SOURCE_ROOT
 
-VIRT = board.load_board("qemu-virt-armv7")
+# The kernel maps its UART as a block, which has denied devices in it.
+VIRT = replace(board.load_board("qemu-virt-armv7"), denied=())
 # The only machine here whose CPU predates LPAE.
-VEXPRESS = replace(VIRT, console=replace(VIRT.console, base=0x1000_9000), denied=())
+VEXPRESS = replace(VIRT, console=replace(VIRT.console, base=0x1000_9000))
 MODES = ("el2", "el1")
 GIB = 1 << 30
 

@@ -226,6 +226,8 @@ static void hide_disabled_memory(void *tree)
 
 void machine_write(const struct machine *machine, const void *tree, void *copy, size_t size)
 {
+	if (fdt_totalsize(tree) > size) /* QEMU's own is 1 MiB, nearly all of it spare */
+		checked(fdt_pack((void *)tree));
 	checked(fdt_open_into(tree, copy, (int)size));
 	hide_disabled_memory(copy);
 
