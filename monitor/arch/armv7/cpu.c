@@ -25,7 +25,8 @@ void deny_what_is_out_of_reach(const struct ranges *ram)
 	}
 }
 
-void arch_zero_frame(phys_t frame)
+/* Not inlined: the compiler cannot tell how long a .rept is, and would misplace its literals. */
+NOINLINE void arch_zero_frame(phys_t frame)
 {
 	uint32_t *words = arch_memory(frame);
 
