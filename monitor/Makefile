@@ -12,7 +12,7 @@ include $(ARCH_DIR)/flags.mk
 MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) $(SHIM)/hvc.S
 MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) $(SHIM)/gate.S
 TEST_SOURCES_1 := $(wildcard testing/*.c) testing/power_$(ARCH).S
-PORTABLE := core services selinux policy ../capability-vault
+PORTABLE := core services levels selinux policy ../capability-vault
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(filter-out %/string.c,$(sort $(wildcard arch/arm/*.c))) \

@@ -62,6 +62,8 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 		return pool_split_block(cpu, a);
 	case KEEL_CALL_REPORT_WRITE:
 		return log_report_write(cpu, a, b);
+	case KEEL_CALL_SWITCH_LEVEL:
+		return services_call(KEEL_CALL_SWITCH_LEVEL, a, b, c, cpu);
 	case KEEL_CALL_SEND:
 		return services_call(KEEL_CALL_SEND, a, b, c, cpu);
 	default:

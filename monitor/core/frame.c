@@ -29,6 +29,8 @@ enum keel_status frame_protection(uint32_t state)
 		return KEEL_CODE_ACCESS;
 	case FRAME_VAULT:
 		return KEEL_VAULT_ACCESS;
+	case FRAME_SEALED:
+		return KEEL_SEALED_FRAME;
 	default: /* in the pool, or on its way there */
 		return KEEL_TABLE_ACCESS;
 	}

@@ -7,6 +7,8 @@
  *
  *     data, unmapped  <->  FRAME_FREE  <->  a table, unlinked and empty
  *     data, unmapped   ->  FRAME_VAULT
+ *     data, unmapped  <->  FRAME_SEALED
+ *     FRAME_FREE, or a user table that is unlinked and empty  <->  FRAME_REALM
  *
  * and these hold whenever no call is running:
  *
@@ -24,9 +26,12 @@
 
 #define FRAME_BUSY 0x80000000U
 #define FRAME_TYPED 0x40000000U
-#define FRAME_LINKED 0x100U /* by a parent table, or for a root by a space */
-#define FRAME_FIXED 0x200U  /* holds part of the linear map: the kernel may only add links */
-#define FRAME_STALE 0x400U  /* a free frame that a walker may still take for a table */
+#define FRAME_LINKED 0x100U   /* by a parent table, or for a root by a space */
+#define FRAME_FIXED 0x200U    /* holds part of the linear map: the kernel may only add links */
+#define FRAME_STALE 0x400U    /* a free frame that a walker may still take for a table */
+#define FRAME_WATCHED 0x1000U /* a service follows its entries, for the space in the next bits */
+#define FRAME_WATCHER_SHIFT 13
+#define FRAME_WATCHER(state) ((state) >> FRAME_WATCHER_SHIFT & 0xffffU)
 #define FRAME_TYPE (FRAME_TYPED | 0xffU)
 
 #define FRAME_FREE (FRAME_TYPED | KEEL_TABLE_NONE)
@@ -37,6 +42,8 @@
 #define FRAME_DENIED (FRAME_TYPED | 5U)
 #define FRAME_DEVICE (FRAME_TYPED | 6U) /* never typed further, so never counted */
 #define FRAME_VAULT (FRAME_TYPED | 7U)	/* like published, and for good */
+#define FRAME_SEALED (FRAME_TYPED | 8U) /* data of a level above 0 */
+#define FRAME_REALM (FRAME_TYPED | 9U)	/* the pool's, and lent for a space's levels */
 #define FRAME_TABLE (FRAME_TYPED | 0x10U)
 #define FRAME_KERNEL_HALF 0x4U
 #define FRAME_LEVEL 0x3U

@@ -5,7 +5,7 @@
 #include "frame.h"
 #include "services.h"
 
-_Static_assert(sizeof(struct keel_log) <= KEEL_SHARED_SIZE - KEEL_SHARED_LOG, "the log must fit");
+_Static_assert(sizeof(struct keel_log) <= KEEL_SHARED_LEVELS - KEEL_SHARED_LOG, "the log must fit");
 
 /* The core's only global lock. Nothing but a refusal takes it. */
 static uint32_t log_lock;

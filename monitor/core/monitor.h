@@ -13,6 +13,7 @@ struct space;
 struct cpu {
 	uint64_t counters[KEEL_COUNTERS];
 	struct space *space; /* the one whose root is loaded */
+	uint32_t level; /* above 0, a root that a service made for that space is loaded instead */
 	uint32_t index;
 	uint32_t asid_hint;
 	uint64_t hardware_id;

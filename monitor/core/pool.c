@@ -203,11 +203,12 @@ NOINLINE struct reply pool_split_block(struct cpu *cpu, phys_t frame)
 	return status == KEEL_OK ? reply_ok(0) : refuse(cpu, status, frame, 0, 0);
 }
 
-static bool table_is_empty(phys_t table)
+bool pool_table_is_empty(phys_t table)
 {
 	const uint64_t *slots = arch_memory(table);
 	uint64_t bits = 0;
 
+#pragma GCC unroll 16
 	for (size_t i = 0; i < TABLE_SLOTS; i++)
 		bits |= slots[i];
 	return !(bits & DESC_VALID);
@@ -232,7 +233,7 @@ NOINLINE struct reply pool_retype(struct cpu *cpu, phys_t frame, uint64_t kind)
 		state = frame_lock(word, FRAME_TABLE, FRAME_TABLE);
 	if (state == FRAME_BUSY)
 		return refuse(cpu, KEEL_NOT_A_TABLE, frame, 0, kind);
-	if (frame_is_table(state) && ((state & FRAME_LINKED) || !table_is_empty(frame))) {
+	if (frame_is_table(state) && ((state & FRAME_LINKED) || !pool_table_is_empty(frame))) {
 		frame_unlock(word, state);
 		return refuse(cpu, KEEL_TABLE_IN_USE, frame, state & 0xff, kind);
 	}

@@ -15,4 +15,6 @@ struct reply pool_retype(struct cpu *cpu, phys_t frame, uint64_t kind);
 /* Makes a block of unmapped data read-only for good. The caller logs a refusal. */
 MUST_USE enum keel_status pool_give_to_vault(struct cpu *cpu, phys_t block);
 
+bool pool_table_is_empty(phys_t table);
+
 #endif

@@ -130,7 +130,7 @@ static ALWAYS_INLINE void take_turn(struct cpu *cpu, uint32_t asid)
 	arch_flush_asid_here(asid);
 }
 
-HOT_CALL struct reply space_switch(struct cpu *cpu, uint64_t id)
+static ALWAYS_INLINE struct reply switch_from_level_0(struct cpu *cpu, uint64_t id)
 {
 	struct space *previous = cpu->space;
 	struct space *next = hold(id);
@@ -143,4 +143,16 @@ HOT_CALL struct reply space_switch(struct cpu *cpu, uint64_t id)
 	cpu->space = next;
 	space_release(previous);
 	return reply_ok(0);
+}
+
+static NOINLINE struct reply switch_from_upper_level(struct cpu *cpu, uint64_t id)
+{
+	services_leave_level(cpu);
+	return switch_from_level_0(cpu, id);
+}
+
+HOT_CALL struct reply space_switch(struct cpu *cpu, uint64_t id)
+{
+	return LIKELY(!cpu->level) ? switch_from_level_0(cpu, id)
+				   : switch_from_upper_level(cpu, id);
 }

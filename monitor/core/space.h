@@ -21,6 +21,8 @@ struct space {
 	uint32_t asid;
 	phys_t root;
 	uint64_t party; /* its name in the vault, or 0 if it has none yet */
+	uint32_t realm; /* the number of the frame that describes its levels, or 0 */
+	uint32_t realm_lock;
 };
 
 /* Makes the empty space, with every CPU in it. */

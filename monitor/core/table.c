@@ -7,6 +7,7 @@
 
 #include "entry.h"
 #include "log.h"
+#include "services.h"
 
 #define USER_PAGES (FRAME_USER_TABLE(PAGE_LEVEL) | FRAME_LINKED)
 
@@ -40,7 +41,8 @@ static enum keel_status check_uncounted(phys_t frame, uint64_t leaf, uint32_t ta
 	/* Either the count is full, or the frame has just left the pool and is not counted. */
 	if (frame_is_data(state))
 		return KEEL_TOO_MANY_MAPPINGS;
-	if (status == KEEL_OK || KEEL_RULE(status) == 1 || (table & FRAME_KERNEL_HALF))
+	if (status == KEEL_OK || KEEL_RULE(status) == 1 || state == FRAME_SEALED ||
+	    (table & FRAME_KERNEL_HALF))
 		return status;
 	if (!frame_is_published(state))
 		return KEEL_USER_ACCESS;
@@ -155,6 +157,13 @@ static COLD enum keel_status why_fixed(uint64_t old, uint64_t leaf, uint32_t tab
 	return status == KEEL_OK ? KEEL_PINNED_ENTRY : status;
 }
 
+static void store(uint64_t *slot, uint64_t descriptor, uint32_t table)
+{
+	STORE(slot, descriptor);
+	if (table & FRAME_WATCHED)
+		services_entry_changed(slot, table);
+}
+
 /* An invalid descriptor may hold anything: Linux keeps swap entries there. */
 static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t table)
 {
@@ -164,6 +173,8 @@ static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t tab
 	if ((table & FRAME_FIXED) &&
 	    ((old & DESC_VALID) || !desc_is_link(descriptor, table & FRAME_LEVEL)))
 		return why_fixed(old, descriptor, table);
+	if ((table & FRAME_WATCHED) && services_entry_is_pinned(slot, table))
+		return KEEL_SEALED_RANGE;
 	if (!(old & DESC_VALID)) {
 		if (descriptor & DESC_VALID)
 			status = make(descriptor, table);
@@ -172,12 +183,12 @@ static enum keel_status update(uint64_t *slot, uint64_t descriptor, uint32_t tab
 	} else if (descriptor & DESC_VALID) {
 		status = change(old, descriptor, table);
 	} else {
-		STORE(slot, descriptor);
+		store(slot, descriptor, table);
 		release(old, table);
 		return KEEL_OK;
 	}
 	if (LIKELY(status == KEEL_OK))
-		STORE(slot, descriptor);
+		store(slot, descriptor, table);
 	return status;
 }
 

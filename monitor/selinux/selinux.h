@@ -24,6 +24,8 @@ enum keel_status selinux_protection(uint64_t offset);
 
 /* The space's SID: 0 with no policy, or between exec's making the space and labelling it. */
 uint32_t selinux_domain(const struct space *space);
+/* Whether its context is this text, which ends at a NUL or at `size`. */
+bool selinux_domain_is(const struct space *space, const char *text, size_t size);
 void selinux_inherit_domain(const struct space *space, const struct space *parent);
 
 /* The calls. docs/abi.md has their arguments. */

@@ -209,3 +209,14 @@ NOINLINE struct reply selinux_read_context(struct cpu *cpu, phys_t buffer, uint6
 
 	return selinux_leave(cpu, reply, which);
 }
+
+bool selinux_domain_is(const struct space *space, const char *text, size_t size)
+{
+	const struct sid *entry = selinux_enter() ? entry_of(selinux_domain(space)) : NULL;
+	bool same = entry && entry->valid && entry->length && entry->length <= size &&
+		    (entry->length == size || !text[entry->length]) &&
+		    __builtin_memcmp(entry->text, text, entry->length) == 0;
+
+	spin_unlock(&selinux.lock);
+	return same;
+}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Every call to a service, and every event in the life of a space. */
+#include "levels.h"
 #include "log.h"
 #include "selinux.h"
 #include "services.h"
@@ -27,6 +28,8 @@ static NOINLINE struct reply slower_call(uintptr_t number, uint64_t a, uint64_t 
 {
 	if (number == KEEL_CALL_MANAGE_POLICY)
 		return selinux_manage(cpu, a, b, c);
+	if (number == KEEL_CALL_LEVELS)
+		return levels_call(cpu, a, b, c);
 	if (monitor.phase != PHASE_LOCKED)
 		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
 
@@ -43,6 +46,8 @@ static NOINLINE struct reply slower_call(uintptr_t number, uint64_t a, uint64_t 
 		return change_domain(cpu, a, b, c);
 	case KEEL_CALL_VAULT:
 		return vault_call(cpu, a, b, c);
+	case KEEL_CALL_SEAL_PAGE:
+		return levels_seal_page(cpu, a, b, c);
 	default:
 		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
 	}
@@ -50,6 +55,8 @@ static NOINLINE struct reply slower_call(uintptr_t number, uint64_t a, uint64_t 
 
 struct reply services_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, struct cpu *cpu)
 {
+	if (number == KEEL_CALL_SWITCH_LEVEL)
+		return levels_switch(cpu, a, b, c);
 	/* Each Binder call with rights makes this one. Before the lock there is no store. */
 	return number == KEEL_CALL_SEND ? vault_send(cpu, a, b) : slower_call(number, a, b, c, cpu);
 }

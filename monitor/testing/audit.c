@@ -46,9 +46,10 @@ static void visit_leaf(uint64_t leaf, uint32_t table, bool counted, bool taking)
 			continue;
 		expect(kernel ? (leaf & KERNEL_LEAF_NO_EXEC) || state == FRAME_TEXT
 			      : leaf & DESC_KERNEL_NO_EXEC);
-		if (frame_protection(state) == KEEL_OK)
+		if (frame_protection(state) == KEEL_OK || (state == FRAME_SEALED && !counted))
 			continue;
 		expect(KEEL_RULE(frame_protection(state)) != 1);
+		expect(state != FRAME_SEALED);
 		expect((leaf & DESC_READ_ONLY) && leaf_is_cached(leaf));
 		expect(kernel ? !(leaf & DESC_USER) : frame_is_published(state));
 	}
@@ -100,9 +101,9 @@ static void check_leftovers(void)
 		expect(!(state & FRAME_BUSY));
 		expect(!frame_is_data(state) || state == 0);
 		expect(!table || !(state & FRAME_LINKED) == !(state & FRAME_SEEN));
-		if (table && (state & FRAME_LINKED))
+		if ((table && (state & FRAME_LINKED)) || state == FRAME_REALM)
 			found.live_tables++;
-		if (((state & FRAME_TYPE) == FRAME_FREE || table) &&
+		if (((state & FRAME_TYPE) == FRAME_FREE || table || state == FRAME_REALM) &&
 		    !range_holds(monitor.kernel.rodata, frame))
 			found.pool_frames++;
 	}
@@ -112,7 +113,7 @@ static void check_spaces(void)
 {
 	for (uint32_t asid = 0; asid < monitor.space_count; asid++) {
 		const struct space *space = &monitor.spaces[asid];
-		uint32_t users = asid == KEEL_SPACE_EMPTY;
+		uint32_t users = asid == KEEL_SPACE_EMPTY || space->realm;
 
 		for (uint32_t i = 0; i < monitor.cpu_count; i++)
 			users += monitor.cpus[i]->space == space;

@@ -30,3 +30,19 @@ enum keel_status services_protection(uint64_t offset)
 	(void)offset;
 	return KEEL_CODE_ACCESS;
 }
+
+bool services_entry_is_pinned(const uint64_t *slot, uint32_t table)
+{
+	(void)slot;
+	arch_stop("a table is watched, and there is no service", table);
+}
+
+void services_entry_changed(const uint64_t *slot, uint32_t table)
+{
+	(void)services_entry_is_pinned(slot, table);
+}
+
+void services_leave_level(struct cpu *cpu)
+{
+	arch_stop("a CPU has a level, and there is no service", cpu->level);
+}

@@ -13,6 +13,7 @@ from keel.errors import KeelError
 
 MANIFEST_VERSION = 1
 MODES = {"el1": 1, "el2": 2}
+NO_LEVEL_AUTHORITY = bytes(136)  # a struct keel_authority
 CHECKS = {
     "hidden-memory": 1 << 1,
     "stage2": 1 << 2,
@@ -42,6 +43,7 @@ def pack(
     disabled_checks: Sequence[str] = (),
     policy: bytes | None = None,
     policy_key: Path | None = None,
+    level_authority: bytes = NO_LEVEL_AUTHORITY,
 ) -> bytes:
     is_armv7 = board.architecture is ARMV7
     if is_armv7:
@@ -76,6 +78,7 @@ def pack(
             layout.pack(),
             hashlib.sha256(kernel).digest(),
             authority.for_manifest(policy, policy_key),
+            level_authority,
             struct.pack("<Q", len(board.denied)),
             *(struct.pack("<QQ", item.base, item.base + item.size) for item in board.denied),
         ]
@@ -109,6 +112,7 @@ def build(
     disabled_checks: Sequence[str] = (),
     policy: bytes | None = None,
     policy_key: Path | None = None,
+    level_authority: bytes = NO_LEVEL_AUTHORITY,
 ) -> Path:
     if disabled_checks and not testing:
         raise KeelError("a release monitor has every check on", "leave out --release")
@@ -122,6 +126,7 @@ def build(
         disabled_checks=disabled_checks,
         policy=policy,
         policy_key=policy_key,
+        level_authority=level_authority,
     )
 
     def make(build: cache.Build) -> None:

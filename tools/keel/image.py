@@ -9,7 +9,7 @@ from keel.errors import KeelError
 
 ABI_VERSION = 1
 PAGE_SIZE = 4096
-SHARED_SIZE = 0x3000
+SHARED_SIZE = 0x4000
 POLICY_SIZE = 0x31000
 
 HEADER = struct.Struct("<8xQQ32x4s4x")

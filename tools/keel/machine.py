@@ -165,6 +165,7 @@ def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
             disabled_checks=options.disabled_checks,
             policy=bootpolicy.read_image(options.policy) if options.policy else None,
             policy_key=options.policy_key,
+            level_authority=levelauthority.for_manifest(levelauthority.choose(options, board)),
         )
     return image, vmlinux
 

@@ -129,6 +129,11 @@ static void show_json(const struct state *state)
 	json_number("monitor_bytes", state_number(state, "monitor_bytes"));
 	show_policy_json(state);
 	show_authority_json(state);
+	json_open("levels", '{');
+	json_number("realms", state_number(state, "levels.realms"));
+	json_number("leases", state_number(state, "levels.leases"));
+	json_number("raises", state_number(state, "levels.raises"));
+	json_close('}');
 	json_number("entries", state_sum(state, "entries."));
 	json_number("refusals", state_number(state, "refusals"));
 	state_group_as_json(state, "refusals_by_rule", "refusals.");
@@ -151,6 +156,10 @@ static void show_text(const struct state *state)
 	       state_number(state, "monitor_bytes") / 1024, state_number(state, "pool_frames"));
 	show_policy_text(state);
 	show_authority_text(state);
+	printf("Levels:    in %" PRIu64 " processes now; %" PRIu64 " leases and %" PRIu64
+	       " raises so far\n",
+	       state_number(state, "levels.realms"), state_number(state, "levels.leases"),
+	       state_number(state, "levels.raises"));
 	printf("Entries:   %" PRIu64 "\n", state_sum(state, "entries."));
 	printf("Refusals:  %" PRIu64, state_number(state, "refusals"));
 	for (size_t i = 0; i < state->count; i++) {

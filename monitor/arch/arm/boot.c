@@ -153,6 +153,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 	monitor.disabled_checks = manifest.disabled_checks;
 	monitor_init(&machine.map, arena, mode_number);
 	selinux_init(&manifest.policy, arena + core_size);
+	levels_init(&manifest.levels);
 	mode_init(&machine.map);
 	gate_install();
 	machine_write(&machine, tree, arch_memory(tree_copy), (size_t)manifest.tree_size);

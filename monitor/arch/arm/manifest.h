@@ -4,6 +4,7 @@
 #define ARM_MANIFEST_H
 
 #include "base.h"
+#include "levels.h"
 #include "selinux.h"
 #include "uart.h"
 
@@ -26,6 +27,7 @@ struct manifest {
 	struct keel_kernel_layout kernel;
 	uint8_t kernel_sha256[32];
 	struct policy_authority policy;
+	struct keel_authority levels;
 	uint64_t denied_count;
 	struct range denied[MANIFEST_DENIED_MAX];
 };

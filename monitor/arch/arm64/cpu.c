@@ -35,6 +35,13 @@ void arch_flush_asid(uint32_t asid)
 			 : "memory");
 }
 
+void arch_flush_asid_here(uint32_t asid)
+{
+	__asm__ volatile(
+		"dsb nshst; tlbi aside1, %0; dsb nsh; isb" ::"r"((uint64_t)asid << ASID_SHIFT)
+		: "memory");
+}
+
 static uint64_t cache_line(void)
 {
 	return UINT64_C(4) << FIELD(READ_REGISTER(ctr_el0), 16, 4);

@@ -40,6 +40,9 @@ struct host {
 	/* If set, runs in the middle of a call: before each flush, zeroing and load of a root. */
 	void (*interleave)(void);
 
+	/* The model in tlb.c is of all CPUs at once. A test with one for each CPU sets this. */
+	void (*flush_here)(uint32_t asid);
+
 	/* If set, arch_stop() jumps here. Otherwise it ends the process. */
 	jmp_buf *on_stop;
 	const char *stop_reason;

@@ -85,6 +85,13 @@ void arch_flush_asid(uint32_t asid)
 	tlb_drop_asid(asid);
 }
 
+void arch_flush_asid_here(uint32_t asid)
+{
+	interleave();
+	if (host.flush_here)
+		host.flush_here(asid);
+}
+
 void arch_load_root(struct cpu *cpu, phys_t root, uint32_t asid)
 {
 	interleave();

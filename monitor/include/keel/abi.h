@@ -19,9 +19,10 @@
 #define KEEL_GATE_VECTORS 0x000
 #define KEEL_GATE_ENTRY 0x800
 
-/* The kernel reserves this much read-only data: a page of gate records, then the log. */
+/* The kernel reserves this much read-only data: a page of gate records, the log, and levels. */
 #define KEEL_SHARED_LOG 0x1000
-#define KEEL_SHARED_SIZE 0x3000
+#define KEEL_SHARED_LEVELS 0x3000
+#define KEEL_SHARED_SIZE 0x4000
 
 /* And this much more for struct keel_policy. */
 #define KEEL_POLICY_SIZE 0x31000
@@ -60,6 +61,9 @@ enum keel_call {
 	KEEL_CALL_MANAGE_POLICY = 21,  /* (enum keel_step, a, b) */
 	KEEL_CALL_SEND = 22,	       /* (store, hold): counts a Binder call */
 	KEEL_CALL_VAULT = 23,	       /* (enum keel_vault_step, a, b): see vault.h */
+	KEEL_CALL_SWITCH_LEVEL = 25,   /* (level, enum keel_entering, claims to drop) */
+	KEEL_CALL_SEAL_PAGE = 26,      /* (space, address, descriptor) -> whether it was taken */
+	KEEL_CALL_LEVELS = 27,	       /* (step and space, a, b): see levels.h */
 };
 
 /* Counters below KEEL_CALL_LIMIT count the entries for that call. */
@@ -122,6 +126,10 @@ enum keel_register {
 	X(NO_SUCH_STORE, 0, 14, "no such store is open")                                       \
 	X(NO_SUCH_GRANT, 0, 15, "the grant is revoked, has expired or never was")              \
 	X(NO_SUCH_PARTY, 0, 16, "the receiver is gone, or has changed its domain")             \
+	X(NEEDS_TABLE, 0, 17, "the monitor needs a table first")                               \
+	X(BAD_LAYOUT, 0, 18, "not a realm's name, a partial order and zones in order")         \
+	X(TOO_SCATTERED, 0, 19, "the zones lie under too many tables")                         \
+	X(WRONG_STAGE, 0, 20, "the space's levels are not at the stage for this")              \
 	X(MONITOR_MEMORY, 1, 1, "the monitor's memory")                                        \
 	X(DENIED_MEMORY, 1, 2, "secure memory or a denied device")                             \
 	X(TABLE_ACCESS, 2, 1, "only the monitor writes a translation table")                   \
@@ -174,7 +182,18 @@ enum keel_register {
 	X(ABOVE_CEILING, 10, 5, "the rights exceed the ceiling of the receiver's domain")      \
 	X(NOT_DELEGABLE, 10, 6, "the rights were given for no delegation")                     \
 	X(OTHER_APP, 10, 7, "the rights were given for one app only")                          \
-	X(NOT_THE_GIVER, 10, 8, "only a holder, its givers and the manager narrow a grant")
+	X(NOT_THE_GIVER, 10, 8, "only a holder, its givers and the manager narrow a grant")    \
+	X(ABOVE_LEVEL, 11, 1, "the address is sealed above the running level")                 \
+	X(SEALED_RANGE, 11, 2, "the mapping of a sealed range is the monitor's")               \
+	X(SEALED_FRAME, 11, 3, "a sealed frame has no second mapping")                         \
+	X(ZONE_IN_USE, 11, 4, "something is mapped where a level is to be sealed")             \
+	X(NO_LEASE, 11, 5, "a level rises only under a lease")                                 \
+	X(NOT_CLAIMED, 11, 6, "no thread has risen to that level")                             \
+	X(NO_AUTHORITY, 11, 7, "the manifest names no authority for levels")                   \
+	X(NOT_THE_AUTHORITY, 11, 8, "only the manifest's domain approves a ticket")            \
+	X(TICKET_BAD_VERSION, 11, 9, "the ticket has another format version")                  \
+	X(TICKET_STALE, 11, 10, "the ticket is used, late, or for another challenge")          \
+	X(TICKET_FORGED, 11, 11, "the ticket is not the authority's")
 
 #define KEEL_STATUS_CONSTANT(name, rule, reason, meaning) KEEL_##name = (rule) << 8 | (reason),
 enum keel_status {

@@ -8,10 +8,12 @@
 
 	.section .rodata
 	.balign	PAGE_SIZE
-	.globl	keel_shared, keel_log, keel_policy
+	.globl	keel_shared, keel_log, keel_levels, keel_policy
 keel_shared:
 	.skip	KEEL_SHARED_LOG
 keel_log:
-	.skip	KEEL_SHARED_SIZE - KEEL_SHARED_LOG
+	.skip	KEEL_SHARED_LEVELS - KEEL_SHARED_LOG
+keel_levels:
+	.skip	KEEL_SHARED_SIZE - KEEL_SHARED_LEVELS
 keel_policy:
 	.skip	KEEL_POLICY_SIZE

@@ -33,7 +33,7 @@ void __init keel_boot_init(void)
 /* Until the lock, tables come from one block, which then starts the pool. 0 if it is used up. */
 phys_addr_t keel_boot_frame(void)
 {
-	const struct keel_range *taken = &keel_boot_memory.tables;
+	const struct keel_extent *taken = &keel_boot_memory.tables;
 	phys_addr_t frame = 0;
 
 	spin_lock(&boot_frames_lock);

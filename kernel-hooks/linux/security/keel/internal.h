@@ -19,14 +19,14 @@ extern struct keel_linear_map keel_linear_map;
 extern bool keel_registers_sealed;
 
 /* The architecture's boot.c. */
-struct keel_range {
+struct keel_extent {
 	phys_addr_t start;
 	phys_addr_t end;
 };
 struct keel_boot_memory {
 	phys_addr_t block;	  /* reserved for the first tables, and then the pool's */
-	struct keel_range tables; /* within it, those that the kernel has made already */
-	struct keel_range tree;	  /* what the device tree's mapping covers */
+	struct keel_extent tables; /* within it, those that the kernel has made already */
+	struct keel_extent tree;	  /* what the device tree's mapping covers */
 };
 extern struct keel_boot_memory keel_boot_memory;
 void keel_find_boot_memory(struct keel_boot_memory *memory);
@@ -59,7 +59,12 @@ void keel_show_vault(struct seq_file *file);
 #define keel_show_vault(file) ((void)0)
 #endif
 
+/* trellis/ */
+void keel_publish_levels(struct proc_dir_entry *folder);
+void keel_show_levels(struct seq_file *file);
+
 /* pool.c: the free lists. */
+struct page *keel_alloc_free_frame(void);
 void keel_pool_start(struct page *first_unused, unsigned long count);
 void keel_pool_watch(void);
 unsigned long keel_pool_frames(void);

@@ -125,6 +125,11 @@ static noinline struct page *alloc_table(unsigned long kind)
 	return retype(page, kind) ? page : NULL;
 }
 
+struct page *keel_alloc_free_frame(void)
+{
+	return alloc_table(KEEL_TABLE_NONE);
+}
+
 struct page *keel_alloc_user_table(unsigned int level)
 {
 	struct page *page = NULL;

@@ -29,6 +29,9 @@ static const char *const counter_names[KEEL_COUNTERS] = {
 	[KEEL_CALL_MANAGE_POLICY] = "entries.manage_policy",
 	[KEEL_CALL_SEND] = "entries.send",
 	[KEEL_CALL_VAULT] = "entries.vault",
+	[KEEL_CALL_SWITCH_LEVEL] = "entries.switch_level",
+	[KEEL_CALL_SEAL_PAGE] = "entries.seal_page",
+	[KEEL_CALL_LEVELS] = "entries.levels",
 	[KEEL_COUNTER_FIRMWARE] = "entries.firmware",
 	[KEEL_COUNTER_TRAPS] = "entries.traps",
 	[KEEL_COUNTER_TLB_INVALIDATIONS] = "tlb_invalidations",
@@ -71,6 +74,7 @@ static int show_status(struct seq_file *file, void *unused)
 	seq_printf(file, "moves_tables %d\n", IS_ENABLED(CONFIG_HAVE_MOVE_PMD));
 	show_policy(file);
 	keel_show_vault(file);
+	keel_show_levels(file);
 	seq_printf(file, "refusals %llu\n", READ_ONCE(keel_log.refusals));
 	for (i = 0; i < KEEL_RULES; i++) {
 		u64 count = READ_ONCE(keel_log.refusals_by_rule[i]);
@@ -123,6 +127,7 @@ static int __init publish_status(void)
 	proc_create_single("log", 0400, folder, show_log); /* it holds kernel addresses */
 	keel_publish_policy(folder);
 	keel_publish_vault(folder);
+	keel_publish_levels(folder);
 	return 0;
 }
 late_initcall(publish_status);

@@ -12,4 +12,4 @@ obj-y += r1_hidden.o r2_tables.o r3_registers.o r4_code.o r5_user.o r6_cpus.o r7
 ifdef CONFIG_ANDROID_BINDER_IPC
 obj-$(CONFIG_KEEL) += r10_rights.o
 endif
-obj-y += lock.o log.o
+obj-y += r11_levels.o lock.o log.o
