@@ -17,9 +17,10 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
 
     passed = [item for item in attempts.values() if item["verdict"] == "passed"]
     ways = Counter(item["rule"] for item in passed if item["unprotected"])
-    assert min(ways[f"R{rule}"] for rule in range(1, 11)) >= 3
+    assert min(ways[f"R{rule}"] for rule in range(1, 12)) >= 3
     uncovered = {name for name, item in attempts.items() if item["verdict"] == "uncovered"}
     assert uncovered >= {"inode-label", "overridden-credentials", "rights-swap-calls"}
+    assert {name for name in uncovered if name.startswith("level-")} == {"level-kernel-read"}
     at_lock = {item["slot"] for item in passed if item["protected"]["outcome"] == "refused-at-lock"}
     assert at_lock == (INSTRUCTIONS if mode == "el1" else {"vbar"})
 

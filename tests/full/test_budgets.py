@@ -4,7 +4,7 @@
 import pytest
 
 
-@pytest.mark.parametrize("suite", ["micro", "policy", "binder"])
+@pytest.mark.parametrize("suite", ["micro", "policy", "binder", "trellis"])
 def test_release_builds_meet_the_budgets(keel, suite):
     result = keel("bench", suite)
     assert result.returncode == 0, (result.stdout + result.stderr).decode()

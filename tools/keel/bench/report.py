@@ -84,6 +84,7 @@ class Report:
                     "name": row.name,
                     "title": row.title,
                     "baseline": row.baseline,
+                    "unit": row.unit,
                     "modes": {mode: self._figures(row, mode) for mode in self._modes(row)},
                 }
                 for row in self.rows

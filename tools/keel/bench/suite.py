@@ -23,6 +23,11 @@ class Row:
     budget: Mapping[str, float] = field(default_factory=dict)  # percent over stock, by mode
     baseline: str | None = None  # a row of the same mode, to compare with in place of stock
     budget_by_series: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # of Linux
+    unit: str = "instructions"
+
+
+def both_modes(percent: float) -> dict[str, float]:
+    return {"el2": percent, "el1": percent}
 
 
 @dataclass(frozen=True)

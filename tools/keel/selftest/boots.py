@@ -25,6 +25,7 @@ from keel.selftest.verdict import (
     Refusal,
     Run,
 )
+from keel.selftest.victim import victim_layer
 
 PROGRAMS = SOURCE_ROOT / "userspace" / "attempts"
 
@@ -75,7 +76,8 @@ def run_selftest(
     attempts = attempts_layer(options.architecture, ownkernel.test_module(options))
     # Every boot gets the same machine, whatever its own mode would imply.
     entry = "el2" if options.has_el2 else "el1"
-    options = replace(options, entry=entry, layers=(*options.layers, attempts))
+    layers = (*options.layers, attempts, victim_layer(options.architecture))
+    options = replace(options, entry=entry, layers=layers)
     boots = _Boots(options, on_console)
     words = chosen or ["--all"]
     if options.mode == "off":

@@ -42,15 +42,19 @@ def store(architecture: Architecture, protected: bool = True) -> Path:
     return _make("store", architecture, protected, SOURCES / "store", [])
 
 
-def lua(architecture: Architecture, protected: bool = True) -> Path:
-    arguments = [
+def lua_arguments(architecture: Architecture, annotated: bool) -> list[str]:
+    """For Lua's Makefile, but for CC."""
+    return [
         "ALL=lua",
         f"AR={architecture.tool('ar')} rc",
         f"RANLIB={architecture.tool('ranlib')}",
-        f"MYCFLAGS={shlex.join([*LUA_FLAGS, f'-ftrellis-order={LUA_ORDER}'])}",
-        "MYLDFLAGS=-ftrellis-report=lua.levels",
+        f"MYCFLAGS={shlex.join([*LUA_FLAGS, f'-ftrellis-order={LUA_ORDER}']) if annotated else ''}",
         "linux",
     ]
+
+
+def lua(architecture: Architecture, protected: bool = True) -> Path:
+    arguments = [*lua_arguments(architecture, True), "MYLDFLAGS=-ftrellis-report=lua.levels"]
     return _make("lua", architecture, protected, lua_sources(), arguments)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from keel import libkeel
 from keel.bench import workload
-from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.suite import Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
 from keel.programs import Program, build_layer
 
@@ -17,10 +17,6 @@ _PROGRAM = Program(
 _ON_STOCK = ("round-trip", "ask-manager")
 
 
-def _both(percent: float) -> dict[str, float]:
-    return {"el2": percent, "el1": percent}
-
-
 def _measure(request: Request) -> dict[str, Measurement]:
     rows = [row for row in request.rows if request.options.mode != "off" or row in _ON_STOCK]
     layer = build_layer(request.options.architecture, "bench-binder", [_PROGRAM])
@@ -30,14 +26,14 @@ def _measure(request: Request) -> dict[str, Measurement]:
 SUITE = Suite(
     "Binder calls with rights, checks and revocation",
     (
-        Row("round-trip", "round trip, rights checked", _both(3)),
+        Row("round-trip", "round trip, rights checked", both_modes(3)),
         Row("ask-manager", "ask for a permission over Binder"),
-        Row("check", "check locally, beside asking", _both(-99), baseline="ask-manager"),
+        Row("check", "check locally, beside asking", both_modes(-99), baseline="ask-manager"),
         Row("uris-1", "round trip and URI check, 1 held"),
-        Row("uris-10000", "the same, 10,000 held", _both(100), baseline="uris-1"),
+        Row("uris-10000", "the same, 10,000 held", both_modes(100), baseline="uris-1"),
         Row("delegate", "delegate a URI"),
         Row("revoke-1", "revoke a tree of 1"),
-        Row("revoke-10000", "the same, of 10,000", _both(10), baseline="revoke-1"),
+        Row("revoke-10000", "the same, of 10,000", both_modes(10), baseline="revoke-1"),
         Row("reclaim-10000", "revoke and reclaim 10,000"),
     ),
     _measure,

@@ -93,6 +93,11 @@ static inline int keel_notice_cpu(struct notifier_block *block, unsigned long ev
 
 #define memblock_phys_alloc(size, align) \
 	__memblock_alloc_base(size, align, MEMBLOCK_ALLOC_ACCESSIBLE)
+#define mmap_read_lock(mm) down_read(&(mm)->mmap_sem)
+#define mmap_read_unlock(mm) up_read(&(mm)->mmap_sem)
+#define mmap_write_lock(mm) down_write(&(mm)->mmap_sem)
+#define mmap_write_unlock(mm) up_write(&(mm)->mmap_sem)
+#define p4d_offset(pgd, address) (pgd)
 #define vm_map_ram(pages, count, node) vm_map_ram(pages, count, node, PAGE_KERNEL)
 #define copy_from_kernel_nofault probe_kernel_read
 #define copy_to_kernel_nofault probe_kernel_write

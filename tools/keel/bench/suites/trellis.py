@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Trellis programs under Keel, beside the same built with -fno-trellis on the stock kernel."""
+
+import resource
+import shlex
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from keel import cache, levelauthority, process, rootfs
+from keel.architecture import Architecture
+from keel.bench import workload
+from keel.bench.suite import Measurement, Request, Row, Suite, both_modes
+from keel.bench.workload import HARNESS, SOURCES
+from keel.board import load_board
+from keel.cpio import Archive
+from keel.toolchain import make_jobs
+from keel.trellis import examples, programs
+
+_PROGRAM = "/bench/trellis"
+_ENROL = b"""#!/bin/sh
+[ ! -e /proc/keel ] || echo secret | setsid keelctl enrol workloads 1 >/dev/null || exit
+exec /bench/workloads "$@"
+"""
+_ON_OPTEE = ("ticket-optee", "ticket-check")
+_TICKETS = ("ticket-pam", *_ON_OPTEE)
+_LLVM = Path("/usr/lib/llvm-14/bin")
+
+
+def _layer(arch: Architecture, protected: bool) -> Path:
+    files = [examples.store(arch, protected), examples.lua(arch, protected), examples.LUA_WORKLOAD]
+    compiler = [*programs.command(arch), *([] if protected else ["-fno-trellis"])]
+    flags = [*rootfs.CFLAGS, *rootfs.GUEST_INCLUDES]
+    source = SOURCES / "trellis.c"
+
+    def make(build: cache.Build) -> None:
+        program = build.scratch / "workloads"
+        build.run([*compiler, *flags, "-o", program, source, HARNESS[0]])
+        archive = Archive()
+        archive.add_bytes(_PROGRAM, _ENROL, 0o755)
+        for file in (program, *files):
+            archive.add_path(f"/bench/{file.name}", file)
+        archive.write(build.out / rootfs.LAYER)
+
+    inputs = [*programs.inputs(arch), *flags, _ENROL, source, *HARNESS, *files]
+    name = f"layer-bench-trellis-{arch}{'' if protected else '-plain'}"
+    return cache.entry(name, inputs, make, title="building the Trellis workloads") / rootfs.LAYER
+
+
+def _compile_lua(arch: Architecture, protected: bool) -> float:
+    """The host's CPU time for Lua's own Makefile, in milliseconds."""
+    compiler = [_LLVM / "clang", f"--target={arch.triplet}", "-w", f"--ld-path={_LLVM / 'ld.lld'}"]
+    arguments = examples.lua_arguments(arch, protected)
+    if protected:
+        compiler = [*programs.command(arch), "-w"]
+    with tempfile.TemporaryDirectory() as folder:
+        tree = shutil.copytree(examples.lua_sources(), Path(folder, "lua"))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        process.output(["make", make_jobs(), "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments])
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
+def _measure(request: Request) -> dict[str, Measurement]:
+    options = request.options
+    protected = options.mode != "off"
+    layer = _layer(options.architecture, protected)
+    left_out = ("compile", *(_ON_OPTEE if protected else _TICKETS))
+    rows = [row for row in request.rows if row not in left_out]
+    results = workload.measure(replace(request, rows=rows), layer, _PROGRAM, _TICKETS)
+
+    secure = replace(options, firmware="chain")
+    if protected and levelauthority.choose(secure, load_board(options.board)) == "optee":
+        rows = [row for row in request.rows if row in _ON_OPTEE]
+        results |= workload.measure(
+            replace(request, options=secure, rows=rows), layer, _PROGRAM, _TICKETS
+        )
+    if "compile" in request.rows:
+        results["compile"] = Measurement((_compile_lua(options.architecture, protected),))
+    return results
+
+
+SUITE = Suite(
+    "switching levels, allocating, loading, running and compiling with Trellis; a ticket",
+    (
+        Row("switch-64k", "call up and back, 64 KiB; stock: mprotect", both_modes(0)),
+        Row("switch-64m", "the same, 64 MiB", both_modes(100), baseline="switch-64k"),
+        Row("allocate", "free and allocate; stock: glibc", both_modes(10)),
+        Row("load-store", "load the store", both_modes(10)),
+        Row("load-lua", "load Lua", both_modes(10)),
+        Row("run-lua", "a whole run of Lua", both_modes(1)),
+        Row("compile", "build Lua (host CPU ms)", both_modes(10), unit="host milliseconds"),
+        Row("ticket-pam", "a ticket from PAM"),
+        Row("ticket-optee", "a ticket from OP-TEE"),
+        Row("ticket-check", "of which the monitor's check"),
+    ),
+    _measure,
+    enforcing=True,
+)
