@@ -24,7 +24,10 @@ def built(sanitizer):
         [],
         ["-w", "-r", f"-I{bearssl}/inc", f"-I{bearssl}/src"],
     )
-    folders = [*(build.MONITOR / name for name in ("core", "levels", "testing", "arch/host")), TESTS]
+    folders = [
+        *(build.MONITOR / name for name in ("core", "levels", "testing", "arch/host")),
+        TESTS,
+    ]
     others = [CORE_TESTS, build.MONITOR / "services", build.MONITOR / "selinux"]
     sources = [source for folder in folders for source in sorted(folder.glob("*.c"))]
     sources += [CORE_TESTS / f"{name}.c" for name in ("calls", "kernel", "oracle", "test")]

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * R11: an administrator logs in, leaves a secret in each kind of memory, and logs out. Then the
- * lowest role, which is root and knows every address, goes after it. ../../attempts/levels runs this.
+ * lowest role, which is root and knows every address, goes after it. ../../attempts/levels runs
+ * this.
  */
 #define _GNU_SOURCE
 #include <elf.h>
@@ -263,7 +264,8 @@ static void by_userfaultfd(void)
 	static _Alignas(PAGE) uintptr_t forged[PAGE / sizeof(word)] = {FORGERY};
 	word *untouched = in_heap + 100 * PAGE / sizeof(word);
 	int file = (int)syscall(SYS_userfaultfd, 0);
-	struct uffdio_register watch = {{(uintptr_t)untouched, PAGE}, UFFDIO_REGISTER_MODE_MISSING, 0};
+	struct uffdio_register watch = {
+		{(uintptr_t)untouched, PAGE}, UFFDIO_REGISTER_MODE_MISSING, 0};
 	struct uffdio_copy copy = {(uintptr_t)untouched, (uintptr_t)forged, PAGE, 0, 0};
 
 	if (ioctl(file, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}))
@@ -518,7 +520,8 @@ static const struct {
 	{"level-jump", "ABOVE_LEVEL", "jump to that function, past its gate", jump},
 	{"level-global", "ABOVE_LEVEL", "read the administrator's global", read_global},
 	{"level-heap", "ABOVE_LEVEL", "read the administrator's heap", read_heap},
-	{"level-old-stack", "ABOVE_LEVEL", "read the stack of a call that has returned", read_stack},
+	{"level-old-stack", "ABOVE_LEVEL", "read the stack of a call that has returned",
+	 read_stack},
 	{"level-other-thread", "ABOVE_LEVEL", "read while another thread is raised",
 	 by_another_thread},
 	{"level-mprotect", "", "make the page readable", by_mprotect},

@@ -24,9 +24,9 @@ struct keel_extent {
 	phys_addr_t end;
 };
 struct keel_boot_memory {
-	phys_addr_t block;	  /* reserved for the first tables, and then the pool's */
+	phys_addr_t block;	   /* reserved for the first tables, and then the pool's */
 	struct keel_extent tables; /* within it, those that the kernel has made already */
-	struct keel_extent tree;	  /* what the device tree's mapping covers */
+	struct keel_extent tree;   /* what the device tree's mapping covers */
 };
 extern struct keel_boot_memory keel_boot_memory;
 void keel_find_boot_memory(struct keel_boot_memory *memory);

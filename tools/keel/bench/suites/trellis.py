@@ -57,7 +57,9 @@ def _compile_lua(arch: Architecture, protected: bool) -> float:
     with tempfile.TemporaryDirectory() as folder:
         tree = shutil.copytree(examples.lua_sources(), Path(folder, "lua"))
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        process.output(["make", make_jobs(), "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments])
+        process.output(
+            ["make", make_jobs(), "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments]
+        )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
