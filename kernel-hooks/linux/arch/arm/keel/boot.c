@@ -25,6 +25,7 @@ void __init keel_find_boot_memory(struct keel_boot_memory *memory)
 		panic("keel: memory is reserved in the block that holds the first tables");
 	memblock_reserve(memory->block, PMD_SIZE);
 
-	memory->tree.start = round_down(__atags_pointer, PMD_SIZE);
-	memory->tree.end = memory->tree.start + FDT_FIXED_SIZE;
+	/* The tree follows the image, whose last block may not be split either: CPUs wait in it. */
+	memory->tree.start = round_down(__pa(_end) - 1, PMD_SIZE);
+	memory->tree.end = round_down(__atags_pointer, PMD_SIZE) + FDT_FIXED_SIZE;
 }
