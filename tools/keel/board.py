@@ -102,6 +102,7 @@ class Firmware:
     fip_offset: int
     bl33_base: int
     optee: Word = ""
+    u_boot_settings: tuple[Setting, ...] = ()  # if u_boot is a defconfig, not a build of Debian's
 
 
 @dataclass(frozen=True)

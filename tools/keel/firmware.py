@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keel import cache, debian, toolchain
-from keel.board import Board, Firmware, Region
+from keel.board import Board, Firmware, Region, UBoot
 from keel.errors import KeelError
+from keel.images.uboot import build_u_boot
 from keel.paths import SOURCE_ROOT
 
 _SP_MIN = SOURCE_ROOT / "firmware" / "sp_min"
@@ -36,8 +37,10 @@ def build_firmware(board: Board) -> Flash:
     if settings is None:
         raise KeelError(f"QEMU has no firmware for {board.name}", "give --firmware none")
     compiler = board.architecture.monitor_cross_compile
-    parts = tf_a, u_boot = debian.unpacked("tf-a"), debian.unpacked("u-boot")
-    payloads = {"BL33": u_boot / "root/usr/lib/u-boot" / settings.u_boot / "u-boot.bin"}
+    u_boot, u_boot_folder = _u_boot(board, settings)
+    tf_a = debian.unpacked("tf-a")
+    parts = tf_a, u_boot
+    payloads = {"BL33": u_boot_folder / "u-boot.bin"}
     optee = [debian.unpacked("optee", board.architecture)] if settings.optee else []
     for package in optee:
         folder = package / "root/usr/lib/optee" / settings.optee
@@ -72,6 +75,16 @@ def build_firmware(board: Board) -> Flash:
     path = cache.entry(f"firmware-{board.name}", inputs, make, title=title)
     u_boot_place = Region("U-Boot", settings.bl33_base, cache.manifest(path)["bl33_size"])
     return Flash(path / "flash.bin", u_boot_place, path)
+
+
+def _u_boot(board: Board, settings: Firmware) -> tuple[Path, Path]:
+    """Its cache entry, and the folder that holds u-boot.bin."""
+    if not settings.u_boot.endswith("_defconfig"):
+        package = debian.unpacked("u-boot")
+        return package, package / "root/usr/lib/u-boot" / settings.u_boot
+    wanted = (f"CONFIG_TEXT_BASE={settings.bl33_base:#x}", *settings.u_boot_settings)
+    built = build_u_boot(board, UBoot(settings.u_boot, settings.flash_size, "sd", wanted))
+    return built, built
 
 
 def pack_flash(bl1: bytes, fip: bytes, settings: Firmware) -> bytes:
