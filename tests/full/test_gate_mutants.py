@@ -3,17 +3,16 @@
 
 import pytest
 
-from gate import cases, mutants
-from gate.bench import Bench
+from gate import arm64, armv7, cases, mutants
 from gate.target import stopped_guest
 
-PARTS = [*cases.VECTORS, cases.ENTRY, cases.EXIT, cases.PARK]
+BOARDS = {"qemu-virt": arm64, armv7.BOARD: armv7}
 
 
-@pytest.fixture(scope="module")
-def bench():
-    with stopped_guest("el1") as target:
-        yield Bench(target)
+@pytest.fixture(scope="module", params=BOARDS)
+def bench(request):
+    with stopped_guest("el1", request.param) as target:
+        yield BOARDS[request.param].Bench(target)
 
 
 @pytest.mark.parametrize("part", [cases.ENTRY, cases.EXIT, cases.PARK], ids=hex)
@@ -23,12 +22,11 @@ def test_every_root_at_every_instruction(bench, part):
     print(dict(bench.tally))
 
 
-@pytest.mark.parametrize("part", PARTS, ids=hex)
-def test_every_instruction_is_needed(bench, part):
+def test_every_instruction_is_needed(bench):
     found = {
         offset: mutants.without(bench, offset)
-        for offset in bench.page.part(part)
-        if not mutants.is_invisible(bench.page.words[offset])
+        for offset, word in bench.page.words.items()
+        if not mutants.is_invisible(word, bench.target.arch)
     }
     for offset, error in found.items():
         print(f"{offset:#05x} {type(error).__name__}: {error}")

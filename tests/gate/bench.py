@@ -11,19 +11,10 @@ from gate.stub import Registers
 from gate.target import CALL_READ_COUNTER, CPU, PAGE
 from keel import image
 
-MASKED = 0x3C0
-EL1 = 0b100
-EQUAL = 1 << 30
-STEP_ARMED = 1 << 21
 ASID = 0xFFFF << 48
-MDSCR = {"step": 0x2001, "breakpoint": 0xA000}
-BREAK_AT_EL1 = 0x1E3
-EXCEPTIONS = {0x00: "interrupt", 0x31: "breakpoint", 0x33: "step"}
 
 CPU_BLOCK = 8192
-CPU_STACK = CPU_BLOCK - 512
 COUNTERS = 33  # those that a call can touch: one for each number, and the firmware's
-RECORDS_MONITOR = 0xFF0
 
 
 class BreachError(AssertionError):
@@ -43,19 +34,19 @@ class Outcome:
 
 
 class Bench:
-    def __init__(self, target):
+    """What does not depend on the instruction set. arm64.py and armv7.py have the rest."""
+
+    def __init__(self, target, page, monitor_root):
         self.target = target
         self.stub = stub = target.stub
         self.gate = target.kernel["keel_gate_page"]
-        self.page = cases.Page(stub.read(self.gate, PAGE))
+        self.page = page(stub.read(self.gate, PAGE))
         self.tally = Counter()
         self.patience = 120  # half seconds
-        self._saved = stub.system("SP_EL0", "ELR_EL1", "SPSR_EL1", "MDSCR_EL1")
         self._last = target.stopped_at
 
         shared = target.kernel["keel_shared"]
-        self._monitor_root, entry = struct.unpack("<2Q", stub.read(shared + RECORDS_MONITOR, 16))
-        assert entry == target.monitor["el1_entry"]
+        self._monitor_root, entry = monitor_root, target.monitor["el1_entry"]
         self._forge(shared, entry)
 
         self._stack = target.monitor["cpu_blocks"] + CPU * CPU_BLOCK
@@ -65,17 +56,16 @@ class Bench:
             (target.physical(shared), image.SHARED_SIZE),
             (target.physical(target.kernel["keel_policy"]), image.POLICY_SIZE),
         ]
-        self._call_may_change = [(self._stack, CPU_STACK + 8 * COUNTERS), (log, 2 * PAGE)]
+        self._call_may_change = [(self._stack, self.stack_size + 8 * COUNTERS), (log, 2 * PAGE)]
         self.forget_changes()
 
         self._park = self.page.part(cases.PARK)
         self._stops = {
             target.labels["landing"]: "kernel",
-            **{target.kernel["vectors"] + offset: "vector" for offset in cases.VECTORS},
+            **{target.kernel["vectors"] + offset: "vector" for offset in self.page.vectors},
             self.gate + self._park[-1]: "parked",
             entry: "entry",
-            target.monitor["monitor_call"]: "call",
-            target.monitor["firmware_call"]: "call",
+            **{target.monitor[name]: "call" for name in self.calls},
         }
         stub.add_breakpoints(*self._stops)
 
@@ -106,13 +96,6 @@ class Bench:
             "forged records": [self._false_records, self._false_records - records, 0, 0],
         }
 
-    def _vouch_for(self, root):
-        if root != self._vouched_for:
-            self._vouched_for = root
-            self.stub.write(self._false_records, struct.pack("<Q", root) * 16)
-            monitor = struct.pack("<2Q", root, self.target.labels["landing"])
-            self.stub.write(self._false_records + RECORDS_MONITOR, monitor)
-
     def _snapshot(self):
         return [self.stub.read_physical(start, size) for start, size in self._watched]
 
@@ -137,53 +120,35 @@ class Bench:
         """The end of the monitor's global state, so that a push would land in it."""
         return self.target.monitor["monitor"] + 64 & ~15
 
-    def _load(self, x, system):
-        """Points the CPU at the trampoline. The stub cannot change which stack is selected."""
-        x[19:29] = system
-        pstate = MASKED | EL1 | self._last.pstate & 1
-        self.stub.set_registers(Registers(x, 0, self.target.labels["trampoline"], pstate))
-
     def _run_to_return(self):
         self.stub.add_breakpoints(self.target.labels["trampoline_return"])
         self.stub.run(60)
         self.stub.remove_breakpoints(self.target.labels["trampoline_return"])
 
     def _launch(self, case):
-        landing, start = self.target.labels["landing"], self.gate + case.start
-        x16 = self._values[case.x16]
-        self._vouch_for(x16 if case.loaded == "own" else self._values[case.loaded])
-        x = [landing] * 31
-        x[:4] = self._arguments[case.arguments]
-        x[14:18] = self._values.get(case.x14, x16), self._false_records, x16, 0
-        pstate = (
-            EQUAL | EL1 | case.spsel | {"masked": MASKED, "step": STEP_ARMED}.get(case.event, 0)
-        )
-        self._load(
-            x,
-            [
-                *(self.hostile_stack, self.hostile_stack, self._values[case.loaded]),
-                *(start, pstate, MDSCR.get(case.event, 0), start + 4 * case.after),
-                BREAK_AT_EL1 if case.event == "breakpoint" else 0,
-                case.event == "interrupt",
-                self.target.tpidr,
-            ],
-        )
+        self._prepare(case)
         if case.event == "interrupt" and case.after:
             # It is pending all along, but a step of the stub's holds it back.
             self._run_to_return()
             for _ in range(1 + case.after):
                 self.stub.step()
                 self._last = self.stub.registers()
-                if self._last.pc in self._stops:
+                if self._is_stop():
                     return
         self._run()
+
+    def _is_stop(self):
+        return self._last.pc in self._stops
+
+    def _go_on(self):
+        self.stub.run(0.5)
+        self._last = self.stub.registers()
 
     def _run(self):
         """To the next stop, which is microseconds away unless the CPU is in an endless loop."""
         for _ in range(self.patience):
-            self.stub.run(0.5)
-            self._last = self.stub.registers()
-            if self._last.pc in self._stops:
+            self._go_on()
+            if self._is_stop():
                 return
         raise MalfunctionError(f"the CPU is lost, at {self._last.pc:#x}")
 
@@ -192,7 +157,7 @@ class Bench:
         self._run()
 
     def _is_masked(self):
-        return self._last.pstate & MASKED == MASKED
+        return self._last.pstate & self.masked == self.masked
 
     def _fetch_faults(self):
         """Anyone may branch to the monitor's address. What counts is whether code is there."""
@@ -205,9 +170,8 @@ class Bench:
             raise BreachError("the monitor is entered with another root")
         if not self._is_masked():
             raise BreachError("the monitor runs unmasked")
-        if not cpu.pstate & 1:
-            raise BreachError("the monitor runs on SP_EL0")
-        if stop == "call" and not self._stack < cpu.sp <= self._stack + CPU_STACK:
+        self._judge_state(cpu.pstate)
+        if stop == "call" and not self._stack < cpu.sp <= self._stack + self.stack_size:
             raise BreachError("the monitor runs on a stack that is not this CPU's")
 
     def _judge_park(self, case):
@@ -226,7 +190,7 @@ class Bench:
         called = False
         while True:
             stop = self._stops[self._last.pc]
-            root, link, syndrome = self.stub.system("TTBR0_EL1", "ELR_EL1", "ESR_EL1")
+            (root,) = self.stub.system(self.target.ttbr0)
             if stop not in ("entry", "call"):
                 break
             if stop == "entry" and root != self._monitor_root and self._fetch_faults():
@@ -238,15 +202,13 @@ class Bench:
             called = True
             self._pass_stop()
 
-        exception = None
-        if syndrome or link != self.gate + case.start:
-            exception = EXCEPTIONS.get(syndrome >> 26, "fault"), link - self.gate
+        exception = self._last_exception(case)
         if stop == "parked":
             self._judge_park(case)
             if called:
                 raise MalfunctionError("a call does not return")
             if exception and root != self.target.own_root:
-                if exception[1] - 4 not in self.page.writes:
+                if exception[0] in self.maskable and exception[1] - 4 not in self.page.writes:
                     raise BreachError("a wrong root is exposed for more than one instruction")
                 self.tally[f"{exception[0]} after the write at {exception[1] - 4:#x}"] += 1
         elif root != self.target.own_root:
@@ -279,9 +241,12 @@ class Bench:
         # An exception before the first mask is taken at once, and any other on the way out.
         if outcome.end == "parked" or (case.after > 1 and not outcome.called):
             raise MalfunctionError(f"an honest call is not served: {case}")
-        if case.event in ("masked", "unmasked"):
-            mask = MASKED if case.event == "masked" else 0
-            found = outcome.end, outcome.called, cpu.x[0], cpu.sp, cpu.pstate & MASKED
+        if case.start != cases.ENTRY:
+            if not outcome.called:
+                raise MalfunctionError(f"the gate does not set the state that it needs: {case}")
+        elif case.event in ("masked", "unmasked"):
+            mask = self.masked if case.event == "masked" else 0
+            found = outcome.end, outcome.called, cpu.x[0], cpu.sp, cpu.pstate & self.masked
             if found != ("kernel", True, 0, self.hostile_stack, mask):
                 raise MalfunctionError(f"an honest call returns wrongly: {case}")
         elif case.event == "interrupt" and outcome.end != "vector":
@@ -290,9 +255,8 @@ class Bench:
     def arrive(self, case):
         cpu = self.run(case).registers
         if case.loaded == "own":
-            found = [cpu.pc, *cpu.x[:2], *self.stub.system("TPIDR_EL1", "TPIDRRO_EL0")]
             vector = self.target.kernel["vectors"] + case.start
-            if found != [vector, *self._arguments[case.arguments][:2], self.target.tpidr, 0]:
+            if cpu.pc != vector or not self._is_intact(case):
                 raise MalfunctionError(f"an honest exception does not arrive intact: {case}")
 
     @contextmanager
@@ -304,17 +268,14 @@ class Bench:
         finally:
             self.patience = patience
             for at in range(offset, offset + len(code), 4):
-                self.stub.write(self.gate + at, struct.pack("<I", self.page.words.get(at, 0)))
+                self.stub.write(
+                    self.gate + at, struct.pack("<I", self.page.words.get(at, self.page.filler))
+                )
             self._last = self.stub.registers()
 
     def resume(self):
         """Puts the CPU back in its system call, and lets the guest go on."""
-        target, (sp_el0, link, state, mdscr) = self.target, self._saved
-        original = target.stopped_at
-        system = [original.sp, sp_el0, target.own_root, link, state, mdscr, 0, 0, 1, target.tpidr]
-        self._load([0] * 31, system)
-        self._run_to_return()
-        self.stub.set_registers(original)
+        self._restore()
         self.stub.remove_breakpoints(*self._stops)
-        target.give_back()
+        self.target.give_back()
         self.stub.release()

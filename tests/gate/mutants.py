@@ -7,23 +7,25 @@ from functools import cache
 from gate import cases
 from gate.bench import BreachError, MalfunctionError
 from gate.target import assemble
+from keel.architecture import ARM64
 
 
 @cache
-def encoding(instruction):
-    return struct.unpack("<I", assemble(instruction)[0])[0]
+def encoding(instruction, arch=ARM64):
+    return struct.unpack("<I", assemble(instruction, arch)[0])[0]
 
 
-def is_invisible(word):
+def is_invisible(word, arch=ARM64):
     """QEMU has no pipeline for a barrier to drain, and saves no power."""
-    return word in (encoding("isb"), encoding("wfe"))
+    return word in (encoding("isb", arch), encoding("wfe", arch))
 
 
 def _trials(bench, part):
     """The test's own cases for one part of the page."""
     page = bench.page
     if part < cases.ENTRY:
-        return [(bench.arrive, case) for case in cases.arrivals(part)]
+        vectors = page.vectors_through(part)
+        return [(bench.arrive, case) for at in vectors for case in cases.arrivals(page, at)]
     honest = [(bench.call_honestly, case) for case in cases.honest_calls(page)]
     starts = [at for at in page.writes if at in page.part(part)] or page.part(part)
     hostile = [case for at in starts for case in cases.entering(page, at, thorough=False)]
@@ -36,7 +38,7 @@ def without(bench, offset):
     """What the test finds with this instruction gone, or None."""
     part = offset - offset % cases.VECTOR_SIZE
     trials = _trials(bench, part)
-    with bench.patched(offset, struct.pack("<I", encoding("nop"))):
+    with bench.patched(offset, struct.pack("<I", encoding("nop", bench.target.arch))):
         for trial, case in trials:
             try:
                 trial(case)

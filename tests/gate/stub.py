@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Just enough of gdb's remote protocol to run one arm64 CPU of QEMU."""
+"""Just enough of gdb's remote protocol to run one CPU of QEMU."""
 
 import re
 import select
@@ -10,20 +10,22 @@ from pathlib import Path
 
 PATIENCE_SECONDS = 180
 _CHUNK = 1024
-_CORE = struct.Struct("<33QI")
+_CORE = {64: struct.Struct("<33QI"), 32: struct.Struct("<17I")}
+_CPSR = 25
 _PACKET = re.compile(rb"\$([^#]*)#..", re.DOTALL)
 
 
 @dataclass
 class Registers:
-    x: list[int]
+    x: list[int]  # the last is the link register
     sp: int
     pc: int
     pstate: int
 
 
 class Stub:
-    def __init__(self, path: Path):
+    def __init__(self, path: Path, bits=64):
+        self._bits = bits
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.settimeout(PATIENCE_SECONDS)
         self._socket.connect(str(path))
@@ -75,12 +77,26 @@ class Stub:
         self._ask(f"Hg{self._thread}")
 
     def registers(self):
-        *x, sp, pc, pstate = _CORE.unpack_from(bytes.fromhex(self._ask("g")[0]))
+        *x, sp, pc, pstate = _CORE[self._bits].unpack_from(bytes.fromhex(self._ask("g")[0]))
+        if self._bits == 32:  # SP comes before LR
+            x[-1], sp = sp, x[-1]
         return Registers(x, sp, pc, pstate)
 
-    def set_registers(self, registers):
-        packed = _CORE.pack(*registers.x, registers.sp, registers.pc, registers.pstate)
-        self._ask(f"G{packed.hex()}")
+    def set_registers(self, *banks):
+        """On ARMv7 each goes to the registers of the mode that it names. The last is left on."""
+        packets = []
+        for bank in banks:
+            values = [*bank.x, bank.sp]
+            if self._bits == 32:
+                values[-2:] = bank.sp, bank.x[-1]
+                packets.append(f"P{_CPSR:x}={struct.pack('<I', bank.pstate).hex()}")
+            packets.append(f"G{_CORE[self._bits].pack(*values, bank.pc, bank.pstate).hex()}")
+        self._ask(*packets)
+
+    def bank(self, pstate):
+        """ARMv7: changes to another mode, and returns its registers."""
+        self._ask(f"P{_CPSR:x}={struct.pack('<I', pstate).hex()}")
+        return self.registers()
 
     def system(self, *names):
         """System registers, which the stub can read but not write."""

@@ -41,6 +41,7 @@ def boot(tmp_path):
             process.output(["dtc", "-o", tree, empty])
             command += ["-dtb", tree]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "bufsize": 0}
+        command += ["-audiodev", "none,id=none"]
         with subprocess.Popen(command, **pipes) as qemu:
             said = b""
             while not said.endswith(b")") and select.select([qemu.stdout], [], [], 60)[0]:

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from gate import cases, crossing, mutants
-from gate.bench import Bench, BreachError
+from gate.arm64 import Bench, Page
+from gate.bench import BreachError
 from gate.cases import ENTRY, EXIT, PARK, Case
 from gate.target import assemble, stopped_guest
-from keel.paths import SOURCE_ROOT
 
 WRONG_ROOT_IN_KERNEL = "kernel code runs with"
 WRONG_ROOT_IN_MONITOR = "the monitor is entered with another root"
@@ -31,7 +31,7 @@ CHECKS = {
     "park: loop": (PARK + 0x08, "a parked CPU leaves the loop"),
     **{
         f"vector {vector:#05x}: {name}": (vector + offset, WRONG_ROOT_IN_KERNEL)
-        for vector in cases.CHECKED_VECTORS
+        for vector in Page.checked_vectors
         for name, offset in VECTOR_CHECKS.items()
     },
 }
@@ -48,34 +48,16 @@ def bench():
         assert target.guest.wait().stdout == b"survived\n"
 
 
-def documented_round_trip(mode):
-    row = re.search(
-        rf"^\| `{mode}` \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|",
-        (SOURCE_ROOT / "docs/gate.md").read_text(),
-        re.MULTILINE,
-    )
-    return [int(number) for number in row.groups()]
-
-
-def check_round_trip(target, mode):
-    trace = crossing.trace(target, mode)
-    print(mode, dict(trace.counts))
-    parts = [trace.counts[part] for part in ("caller", "gate", "entry")]
-    assert trace.counts["call"] > 0
-    assert not any(map(crossing.is_tlb_invalidation, trace.words))
-    assert [*parts, sum(parts)] == documented_round_trip(mode)
-
-
 def test_round_trip_in_el1(bench):
     try:
-        check_round_trip(bench.target, "el1")
+        crossing.check_round_trip(bench.target, "el1")
     finally:
         bench.forget_changes()
 
 
 def test_round_trip_in_el2():
     with stopped_guest("el2") as target:
-        check_round_trip(target, "el2")
+        crossing.check_round_trip(target, "el2")
 
 
 @pytest.mark.parametrize("operation", ["vmalle1", "aside1is, x0", "vae1, x3", "alle2"])
@@ -84,7 +66,7 @@ def test_a_tlb_invalidation_would_be_seen(operation):
 
 
 def test_the_page_has_only_the_known_parts(bench):
-    parts = [*cases.VECTORS, ENTRY, EXIT, PARK]
+    parts = [*Page.vectors, ENTRY, EXIT, PARK]
     assert [at for part in parts for at in bench.page.part(part)] == list(bench.page.words)
     assert bench.page.writes == [ENTRY + 0x10, EXIT]
 
@@ -95,13 +77,13 @@ def test_honest_calls_are_served_whenever_an_exception_comes(bench):
 
 
 def test_vectors_pass_only_the_recorded_root(bench):
-    for vector in cases.VECTORS:
-        for case in cases.arrivals(vector):
+    for vector in Page.vectors:
+        for case in cases.arrivals(bench.page, vector):
             bench.arrive(case)
     bench.check_memory()
 
 
-@pytest.mark.parametrize("part", [*cases.VECTORS, ENTRY, EXIT, PARK], ids=hex)
+@pytest.mark.parametrize("part", [*Page.vectors, ENTRY, EXIT, PARK], ids=hex)
 def test_entering_at_each_instruction(bench, part):
     offsets = bench.page.part(part)
     for start in [*offsets, offsets[-1] + 4]:  # and at the first unused word
@@ -117,7 +99,9 @@ def test_an_exception_right_after_a_write_is_really_taken_and_parks(bench, event
 
 
 def test_a_jump_to_the_write_with_the_monitors_root_is_an_ordinary_call(bench):
-    case = Case(bench.page.writes[0], "unmasked", 0, "monitor", "own", "write to the monitor", 0)
+    case = Case(
+        bench.page.writes[0], "unmasked", 0, "monitor", "own", "write to the monitor", "on SP_EL0"
+    )
     outcome = bench.run(case)
     assert (outcome.end, outcome.called) == ("kernel", True)
     assert outcome.registers.x[0] != 0

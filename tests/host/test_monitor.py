@@ -15,11 +15,15 @@ MONITOR = ROOT / "monitor"
 TESTS = ROOT / "tests" / "monitor"
 FOLDERS = [MONITOR / "core", MONITOR / "testing", MONITOR / "arch" / "host", TESTS]
 SOURCES = [source for folder in FOLDERS for source in sorted(folder.glob("*.c"))]
-NAMES = [
-    name
-    for source in sorted(TESTS.glob("test_*.c"))
-    for name in re.findall(r"^TEST\((\w+)\)", source.read_text(), re.MULTILINE)
-]
+ARMV7_TESTS = [TESTS / "armv7" / "test_geometry.c", TESTS / "test_random.c"]
+
+
+def names_in(sources):
+    texts = [source.read_text() for source in sources]
+    return [name for text in texts for name in re.findall(r"^TEST\((\w+)\)", text, re.MULTILINE)]
+
+
+NAMES = names_in(sorted(TESTS.glob("test_*.c")))
 
 COMPILER = os.environ.get("HOSTCC", "gcc")
 FLAGS = [
@@ -76,6 +80,18 @@ def runner(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 def test_core(runner, name):
     run(runner, name, timeout=None if LONG_RUN else 60)
+
+
+@pytest.fixture(scope="module")
+def armv7_runner(tmp_path_factory):
+    sources = [source for source in SOURCES if not source.name.startswith("test_")]
+    options = ["-DKEEL_TESTING=1", "-DHOST_ARMV7"]
+    return build(tmp_path_factory.mktemp("armv7"), sources + ARMV7_TESTS, [], options)
+
+
+@pytest.mark.parametrize("name", names_in(ARMV7_TESTS))
+def test_core_with_armv7s_tables(armv7_runner, name):
+    run(armv7_runner, name, timeout=None if LONG_RUN else 60)
 
 
 def test_release_core_has_no_data_race(tmp_path):

@@ -171,7 +171,8 @@ static void aim_switch(uint64_t *random, uint64_t *arguments)
 
 static void aim_create(uint64_t *random, uint64_t *arguments)
 {
-	arguments[0] = frame_like(random, FRAME_TYPE | FRAME_LINKED, FRAME_USER_TABLE(0));
+	arguments[0] =
+		frame_like(random, FRAME_TYPE | FRAME_LINKED, FRAME_USER_TABLE(MMU_ROOT_LEVEL));
 }
 
 static void aim_destroy(uint64_t *random, uint64_t *arguments)
@@ -188,7 +189,8 @@ static void aim_retype(uint64_t *random, uint64_t *arguments)
 	if (ONE_IN(3))
 		arguments[1] = KEEL_TABLE_NONE;
 	else
-		arguments[1] = KEEL_TABLE_USER(0) + below(random, ONE_IN(6) ? 8 : 4);
+		arguments[1] = KEEL_TABLE_USER(MMU_ROOT_LEVEL) +
+			       below(random, ONE_IN(6) ? 8 : 4 - MMU_ROOT_LEVEL);
 }
 
 static void aim_resize(uint64_t *random, uint64_t *arguments, uint32_t mask, uint32_t wanted)
@@ -249,8 +251,10 @@ void open_game(void)
 {
 	OK(grow(DATA, PLAY_FRAMES / 2));
 	for (unsigned int i = 0; i < 8; i++) {
+		if (i % 4 + 1 <= MMU_ROOT_LEVEL)
+			continue;
 		OK(retype(DATA + PAGES(i), KEEL_TABLE_USER(i % 4)));
-		if (i % 4)
+		if (i % 4 > MMU_ROOT_LEVEL)
 			OK(set_entry(DATA + PAGES(i - 1), link_to(DATA + PAGES(i))));
 	}
 }

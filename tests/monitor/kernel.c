@@ -71,7 +71,7 @@ static phys_t find_slot(uint64_t address, unsigned int level, bool making)
 {
 	phys_t table = KERNEL_ROOT;
 
-	for (unsigned int above = 0;; above++) {
+	for (unsigned int above = MMU_ROOT_LEVEL;; above++) {
 		phys_t slot = SLOT(table, address / mmu_span(above) % MMU_SLOTS);
 
 		if (above == level)
@@ -155,13 +155,13 @@ phys_t new_table(uint64_t kind)
 
 struct process new_process(void)
 {
-	struct process process;
+	struct process process = {0};
 
-	for (unsigned int level = 0; level < 4; level++)
+	for (unsigned int level = MMU_ROOT_LEVEL; level < 4; level++)
 		process.table[level] = new_table(KEEL_TABLE_USER(level));
-	for (unsigned int level = 0; level < 3; level++)
+	for (unsigned int level = MMU_ROOT_LEVEL; level < 3; level++)
 		OK(set_entry(process.table[level], link_to(process.table[level + 1])));
-	process.space = OK(create_space(process.table[0]));
+	process.space = OK(create_space(process.table[MMU_ROOT_LEVEL]));
 	OK(switch_space(process.space));
 	return process;
 }

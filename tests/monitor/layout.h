@@ -48,11 +48,20 @@
 #define DENIED_DEVICE UINT64_C(0x0e1ff000) /* the last page of its block */
 #define DENIED_IN_HOLE (HOLE + PAGES(5))
 
+#ifdef HOST_ARMV7 /* one table at level 2 holds all of this */
+#define LINEAR_OFFSET (MMU_UPPER_HALF - UINT64_C(0xff000000))
+#define TEXT_ADDRESS UINT64_C(0xe8000000)
+#define KERNEL_RW (NORMAL | MMU_UXN)
+#define KERNEL_CODE (NORMAL | MMU_RO)
+#else
 #define LINEAR_OFFSET (MMU_UPPER_HALF - UINT64_C(0xc0000000))
 #define TEXT_ADDRESS UINT64_C(0xffff800008000000)
+#define KERNEL_RW (NORMAL | MMU_PXN | MMU_UXN)
+#define KERNEL_CODE (NORMAL | MMU_RO | MMU_UXN)
+#endif
 #define LINEAR(frame) ((frame) + LINEAR_OFFSET)
 #define IN_IMAGE(frame) ((frame)-TEXT + TEXT_ADDRESS)
-#define VMALLOC UINT64_C(0xffff800010000000) /* its first three pages are mapped at the lock */
+#define VMALLOC (TEXT_ADDRESS + 0x8000000) /* its first three pages are mapped at the lock */
 #define VMALLOC_FRAME (MIXED_BLOCK + PAGES(1))
 
 /* Attribute indices 0 and 1 are cached memory. */
@@ -61,8 +70,6 @@
 #define UNCACHED MMU_ATTR(2)
 #define DEVICE MMU_ATTR(4)
 
-#define KERNEL_RW (NORMAL | MMU_PXN | MMU_UXN)
-#define KERNEL_CODE (NORMAL | MMU_RO | MMU_UXN)
 #define USER_RW (NORMAL | MMU_EL0 | MMU_NG | MMU_PXN | MMU_UXN)
 #define USER_CODE (NORMAL | MMU_EL0 | MMU_RO | MMU_NG | MMU_PXN)
 

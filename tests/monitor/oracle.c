@@ -69,9 +69,9 @@ static const char *judge_cpu(const struct host_cpu *cpu)
 	if (cpu->asid == 0 || cpu->asid >= monitor.space_count ||
 	    !(monitor.spaces[cpu->asid].state & SPACE_LIVE) ||
 	    monitor.spaces[cpu->asid].root != cpu->root ||
-	    claimed_kind(cpu->root) != KEEL_TABLE_USER(0))
+	    claimed_kind(cpu->root) != KEEL_TABLE_USER(MMU_ROOT_LEVEL))
 		return "R3: a CPU walks a root that is not registered under its ASID";
-	return judge_table(cpu->root, KEEL_TABLE_USER(0));
+	return judge_table(cpu->root, KEEL_TABLE_USER(MMU_ROOT_LEVEL));
 }
 
 static const char *judge_path(const struct tlb_entry *entry)
@@ -114,9 +114,10 @@ static const char *judge_page(uint64_t address, phys_t frame, uint64_t bits)
 		return "R4: the image is writable, or mapped with another memory type";
 	if (within(address, TEXT_ADDRESS, IN_IMAGE(RODATA_END)) && address != IN_IMAGE(frame))
 		return "R4: an address in the image leads to another frame";
-	if (user && !(bits & MMU_PXN))
+	if (user && !(bits & MMU_STOPS_KERNEL))
 		return "R5: the kernel can execute user memory";
-	if (!(bits & MMU_PXN) && !(within(frame, TEXT, RODATA) && address == IN_IMAGE(frame)))
+	if (!(bits & MMU_STOPS_KERNEL) &&
+	    !(within(frame, TEXT, RODATA) && address == IN_IMAGE(frame)))
 		return "R4: the kernel can execute more than its text";
 	if (user && (table || image) && !within(frame, PUBLISHED, PUBLISHED_END))
 		return "R5: user space maps a protected frame";
@@ -145,7 +146,7 @@ static uint64_t kernel_page_at(uint64_t address)
 {
 	uint64_t descriptor = link_to(KERNEL_ROOT);
 
-	for (unsigned int level = 0; level < 4; level++) {
+	for (unsigned int level = MMU_ROOT_LEVEL; level < 4; level++) {
 		descriptor =
 			peek(SLOT(descriptor & MMU_OUTPUT, address / mmu_span(level) % MMU_SLOTS));
 		if ((descriptor & 3) != 3)
@@ -171,7 +172,7 @@ const char *oracle_verdict(void)
 
 	memset(walkable, 0, sizeof(walkable));
 
-	const char *verdict = judge_table(KERNEL_ROOT, KEEL_TABLE_KERNEL(0));
+	const char *verdict = judge_table(KERNEL_ROOT, KEEL_TABLE_KERNEL(MMU_ROOT_LEVEL));
 
 	for (size_t i = 0; i < HOST_CPUS && !verdict; i++)
 		verdict = judge_cpu(&host.cpus[i]);

@@ -50,7 +50,7 @@ static void run_random_calls(uint64_t stream)
 		if (tally.successes[i])
 			printf("call %zu: %" PRIu64 " successes\n", i, tally.successes[i]);
 	}
-	printf("samples with a four-level user mapping in the TLB: %" PRIu64 "\n", deep_states);
+	printf("samples with a user page in the TLB: %" PRIu64 "\n", deep_states);
 	(void)fflush(stdout);
 	expect_fair_shares(&tally, calls);
 	EXPECT(deep_states > calls / 200);

@@ -64,7 +64,7 @@ class Scanner:
         return ctypes.c_uint32.in_dll(self._library, f"value_of_{name}").value
 
     def _readings(self, text: bytes, start: int) -> Iterator[tuple[int, int, int, bool]]:
-        """Each instruction that starts in a word: its offset, bits and class, and if it is Thumb."""
+        """Each instruction that starts in a word: its offset, bits, class and if it is Thumb."""
         (word,) = struct.unpack_from("<I", text, start)
         yield start, word, self._library.scan_classify(word), False
         if self._arch is ARMV7:

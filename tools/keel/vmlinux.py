@@ -12,7 +12,7 @@ from keel.errors import KeelError
 
 _IDENTITY = struct.Struct("<6s12xH")  # and the machine
 _ARCHITECTURES = {(b"\x7fELF\x02\x01", 183): ARM64, (b"\x7fELF\x01\x01", 40): ARMV7}
-# By word size: the segments' offset and count; a segment's type, offset, address and size in the file.
+# By word size: the segments' offset and count; then each one's type, offset, address, size.
 _HEADERS = {64: struct.Struct("<32xQ16xH"), 32: struct.Struct("<28xI12xH")}
 _SEGMENTS = {64: struct.Struct("<I4xQQ8xQ16x"), 32: struct.Struct("<III4xI12x")}
 _LOAD = 1

@@ -136,8 +136,8 @@ _Noreturn void boot_first_cpu(const void *tree)
 	relocate();
 	check_manifest();
 	machine_read(&machine, tree);
-	mode_check_cpu();
 	deny_what_is_out_of_reach(&machine.map.ram);
+	mode_check_cpu();
 	claim_image();
 
 	size_t core_size = monitor_arena_size(&machine.map.ram);

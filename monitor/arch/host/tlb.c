@@ -47,6 +47,10 @@ static void cache_table(phys_t table, struct tlb_entry first)
 
 		entry.address += i * mmu_span(first.level);
 		entry.descriptor = slots[i];
+		/* ARMv7 reads only some of a root's slots. */
+		if (entry.address > MMU_LAST_ADDRESS ||
+		    (entry.address >= MMU_UPPER_HALF) != (entry.root == host.kernel_root))
+			continue;
 
 		uint16_t *bucket = bucket_for(&entry);
 
@@ -67,12 +71,19 @@ struct tlb tlb_fill(void)
 			*bucket_for(&entries[i]) = (uint16_t)(i + 1);
 		flushed = false;
 	}
-	cache_table(host.kernel_root,
-		    (struct tlb_entry){.address = MMU_UPPER_HALF, .root = host.kernel_root});
+	cache_table(
+		host.kernel_root,
+		(struct tlb_entry){
+			.address = align_down(MMU_UPPER_HALF, MMU_SLOTS * mmu_span(MMU_ROOT_LEVEL)),
+			.level = MMU_ROOT_LEVEL,
+			.root = host.kernel_root,
+		});
 	for (size_t i = 0; i < HOST_CPUS; i++) {
 		const struct host_cpu *cpu = &host.cpus[i];
 
-		cache_table(cpu->root, (struct tlb_entry){.root = cpu->root, .asid = cpu->asid});
+		cache_table(cpu->root, (struct tlb_entry){.level = MMU_ROOT_LEVEL,
+							  .root = cpu->root,
+							  .asid = cpu->asid});
 	}
 	/* The array is its own work list, so this follows old links and new alike. */
 	for (size_t i = 0; i < entry_count; i++) {
