@@ -61,7 +61,8 @@ describe:
 tidy: LIBFDT ?= /usr/include
 tidy: BEARSSL ?= $(shell PYTHONPATH=../tools python3 -c \
 	'from keel import monitor; print(monitor.bearssl_source())')
+tidy: TIDIED ?= $(PORTABLE) testing arch/arm $(ARCH_DIR)
 tidy:
-	clang-tidy --quiet $(wildcard $(PORTABLE:=/*.c) testing/*.c arch/arm/*.c $(ARCH_DIR)/*.c) -- \
-		--target=$(TIDY_TARGET) -std=gnu11 -ffreestanding -Iinclude $(PORTABLE:%=-I%) \
-		-Iarch/arm -I$(ARCH_DIR) -isystem arch/arm/libc -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1
+	clang-tidy --quiet $(wildcard $(TIDIED:=/*.c)) -- --target=$(TIDY_TARGET) -std=gnu11 \
+		-ffreestanding -Iinclude $(PORTABLE:%=-I%) -Iarch/arm -I$(ARCH_DIR) \
+		-isystem arch/arm/libc -idirafter $(LIBFDT) -isystem $(BEARSSL)/inc -DKEEL_TESTING=1

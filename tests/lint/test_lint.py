@@ -67,8 +67,9 @@ def test_clang_format():
     passes("clang-format", "--dry-run", "--Werror", *sources)
 
 
-def test_clang_tidy_on_the_monitor():
-    passes("make", "-C", "monitor", "tidy", f"BEARSSL={monitor.bearssl_source()}")
+@pytest.mark.parametrize("part", ["ARCH=arm64", "ARCH=armv7 TIDIED=arch/armv7"])
+def test_clang_tidy_on_the_monitor(part):
+    passes("make", "-C", "monitor", "tidy", *part.split(), f"BEARSSL={monitor.bearssl_source()}")
 
 
 def programs():

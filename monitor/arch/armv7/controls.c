@@ -11,7 +11,7 @@
  */
 static phys_t root_above(uint64_t ttbr1, uint32_t user_slots)
 {
-	phys_t root = ttbr1 - (user_slots == 2 ? 2 * sizeof(uint64_t) : 4 * PAGE_SIZE);
+	phys_t root = ttbr1 - (user_slots == 2 ? UINT64_C(2) * sizeof(uint64_t) : 4 * PAGE_SIZE);
 	const uint64_t *slots = arch_memory(root);
 
 	require(root % PAGE_SIZE == 0 && root >= kernel_image() - KERNEL_HEADROOM &&
