@@ -15,7 +15,7 @@ struct keel_linear_map keel_linear_map __read_mostly;
 bool keel_registers_sealed __ro_after_init;
 struct keel_boot_memory keel_boot_memory __ro_after_init;
 
-static unsigned long boot_frames_used;
+static struct keel_extent boot_tables;
 static DEFINE_SPINLOCK(boot_frames_lock);
 
 void __init keel_boot_init(void)
@@ -27,20 +27,20 @@ void __init keel_boot_init(void)
 	rodata_enabled = true;
 
 	keel_find_boot_memory(&keel_boot_memory);
+	boot_tables = keel_boot_memory.tables;
 	keel_reserve_vault();
 }
 
 /* Until the lock, tables come from one block, which then starts the pool. 0 if it is used up. */
 phys_addr_t keel_boot_frame(void)
 {
-	const struct keel_extent *taken = &keel_boot_memory.tables;
 	phys_addr_t frame = 0;
 
 	spin_lock(&boot_frames_lock);
-	if (keel_boot_memory.block + PAGE_SIZE * boot_frames_used == taken->start)
-		boot_frames_used += PHYS_PFN(taken->end - taken->start);
-	if (boot_frames_used < KEEL_BLOCK_FRAMES)
-		frame = keel_boot_memory.block + PAGE_SIZE * boot_frames_used++;
+	if (boot_tables.end < keel_boot_memory.block + PMD_SIZE) {
+		frame = boot_tables.end;
+		boot_tables.end += PAGE_SIZE;
+	}
 	spin_unlock(&boot_frames_lock);
 	return frame;
 }
@@ -72,8 +72,7 @@ static int lock_while_stopped(void *unused)
 {
 	call_or_panic(KEEL_CALL_GROW_POOL, keel_boot_memory.block, KEEL_BLOCK_FRAMES);
 	call_or_panic(KEEL_CALL_LOCK, 0, 0);
-	keel_pool_start(pfn_to_page(PHYS_PFN(keel_boot_memory.block)) + boot_frames_used,
-			KEEL_BLOCK_FRAMES - boot_frames_used);
+	keel_pool_start(&boot_tables);
 	keel_linear_map.size = KEEL_LINEAR_SIZE;
 	return 0;
 }
@@ -85,7 +84,8 @@ void keel_lock(void)
 	keel_pool_watch();
 	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
 		keel_log.mode == KEEL_MODE_EL2 ? "el2" : "el1", num_online_cpus(),
-		(unsigned long)(_etext - _stext) / SZ_1K, boot_frames_used);
+		(unsigned long)(_etext - _stext) / SZ_1K,
+		PHYS_PFN(boot_tables.end - boot_tables.start));
 }
 
 void keel_start_user_space(void)

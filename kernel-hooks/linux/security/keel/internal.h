@@ -65,7 +65,7 @@ void keel_show_levels(struct seq_file *file);
 
 /* pool.c: the free lists. */
 struct page *keel_alloc_free_frame(void);
-void keel_pool_start(struct page *first_unused, unsigned long count);
+void keel_pool_start(const struct keel_extent *boot_tables);
 void keel_pool_watch(void);
 unsigned long keel_pool_frames(void);
 unsigned long keel_pool_free_frames(void);

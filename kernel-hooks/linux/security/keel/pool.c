@@ -89,14 +89,17 @@ static void add_frames(struct page *first, unsigned long count)
 	}
 }
 
-void keel_pool_start(struct page *first_unused, unsigned long count)
+void keel_pool_start(const struct keel_extent *boot_tables)
 {
+	phys_addr_t block = keel_boot_memory.block;
 	int i;
 
 	for (i = 0; i < LISTS; i++)
 		INIT_LIST_HEAD(&lists[i]);
 	atomic_long_set(&pool_frames, KEEL_BLOCK_FRAMES);
-	add_frames(first_unused, count);
+	add_frames(pfn_to_page(PHYS_PFN(boot_tables->end)),
+		   PHYS_PFN(block + PMD_SIZE - boot_tables->end));
+	add_frames(pfn_to_page(PHYS_PFN(block)), PHYS_PFN(boot_tables->start - block));
 }
 
 static bool retype(struct page *page, unsigned long kind)
