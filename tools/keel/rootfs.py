@@ -31,7 +31,9 @@ CFLAGS = ("-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", *toolchain.WIDE_TY
 _RECIPE = Path(__file__)
 _PROGRAMS = ("bin/busybox", "bin/bash", "usr/bin/sqlite3", "usr/bin/stress-ng")
 # Nothing here links these, but glibc loads the first, and programs that users add need the rest.
-_OTHER_LIBRARIES = ("libgcc_s.so.1", "libpthread.so.0", "libdl.so.2", "librt.so.1")
+_OTHER_LIBRARIES = (
+    *("libgcc_s.so.1", "libpthread.so.0", "libdl.so.2", "librt.so.1", "libstdc++.so.6"),
+)
 _SELINUX_PROGRAMS = (
     *("bin/ls", "usr/bin/id", "usr/bin/chcon", "usr/bin/runcon"),
     *("usr/sbin/getenforce", "usr/sbin/setenforce", "usr/sbin/getsebool", "usr/sbin/matchpathcon"),

@@ -65,8 +65,7 @@ def _lines(path: str) -> list[tuple[str, list[str]]]:
         ) from error
     if len(content) > MAX_FILE_SIZE:
         raise KeelError(f"{path} is larger than {MAX_FILE_SIZE // 1024} KiB", _FORM)
-    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = content.decode("utf-16" if wide else "utf-8", errors="replace").lstrip("\ufeff")
+    text = content.decode(errors="replace").removeprefix("\ufeff")
     rows = (line.partition("#")[0].replace(">", " > ").split() for line in text.splitlines())
     return [(f"{path}:{number}", words) for number, words in enumerate(rows, 1) if words]
 
@@ -75,7 +74,9 @@ def _declarations(path: str) -> dict[str, tuple[str, list[str]]]:
     """By name, in the order of their numbers: each level's place and the names below it."""
     lines = _lines(path)
     if not lines or lines[0][1][0] != HEADER or len(lines[0][1]) != 2:
-        raise KeelError(f"{path} is not an order file", f"start it with `{HEADER} {VERSION}`")
+        raise KeelError(
+            f"{path} is not an order file", f"save it as UTF-8, starting with `{HEADER} {VERSION}`"
+        )
     if lines[0][1][1] != VERSION:
         raise KeelError(f"{path} has version {lines[0][1][1]!r}", f"this keel reads {VERSION}")
     levels: dict[str, tuple[str, list[str]]] = {}

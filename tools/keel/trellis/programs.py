@@ -14,7 +14,7 @@ _HERE = Path(__file__).parent
 def command(architecture: Architecture, language: str = "cc") -> list[str]:
     """The start of a command line. It names the cache, as a build has a bare environment."""
     toolchain.tools(architecture)
-    keel = [sys.executable, str(_HERE.parent / "start.py")]
+    keel = [sys.executable, "-S", str(_HERE.parent / "start.py")]
     return ["env", f"KEEL_CACHE={cache.root()}", *keel, language, f"--arch={architecture}"]
 
 

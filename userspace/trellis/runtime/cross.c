@@ -66,7 +66,7 @@ static struct crossing *begin(unsigned from, unsigned to, char *entered_at)
 	if (self->depth == CROSSINGS_MAX)
 		__trellis_die(DIE_BY_ABORT, "more than %d changes of level are nested",
 			      CROSSINGS_MAX);
-	*crossing = (struct crossing){entered_at, self->tops[from],
+	*crossing = (struct crossing){entered_at, self->tops[to],
 				      KEEL_STATE(self->level, self->held), from, to};
 	before_any_handler();
 	self->depth++;
@@ -78,7 +78,7 @@ static void end(const struct crossing *crossing)
 {
 	struct thread *self = &__trellis_thread;
 
-	self->tops[crossing->from] = crossing->former_top;
+	self->tops[crossing->to] = crossing->former_top;
 	__trellis_reach = __trellis_process.sees[crossing->from];
 	before_any_handler();
 	if (--self->depth == 0)

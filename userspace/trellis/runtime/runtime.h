@@ -39,7 +39,7 @@ struct process {
 /* A change of stack or level that has not returned yet, and how to undo it. */
 struct crossing {
 	char *entered_at; /* its frames lie below this, on the stack of level `to` */
-	char *former_top; /* of the stack that it left */
+	char *former_top; /* of that stack */
 	uint32_t former_state;
 	uint8_t from;
 	uint8_t to;

@@ -42,7 +42,12 @@ bool __trellis_take_slot(void)
 	}
 	for (unsigned i = 0; i < __trellis_process.stack_count; i++) {
 		if (!atomic_exchange_explicit(&taken[i], true, memory_order_acquire)) {
-			self->slot = i + 1;
+			unsigned none = 0;
+
+			/* A signal handler may have taken one meanwhile. */
+			if (!__atomic_compare_exchange_n(&self->slot, &none, i + 1, false,
+							 __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+				taken[i] = false;
 			return true;
 		}
 	}
@@ -51,9 +56,9 @@ bool __trellis_take_slot(void)
 
 void __trellis_release_slot(void)
 {
-	unsigned slot = __trellis_thread.slot;
+	/* In one step, or a signal handler could release it too. */
+	unsigned slot = __atomic_exchange_n(&__trellis_thread.slot, 0, __ATOMIC_RELAXED);
 
-	__trellis_thread.slot = 0;
 	if (slot)
 		atomic_store_explicit(&taken[slot - 1], false, memory_order_release);
 }

@@ -6,7 +6,7 @@
 struct lua_State;
 
 FILES int io_open(struct lua_State *);
-FILES void opencheckfile(struct lua_State *, const char *, const char *);
+FILES void opencheck(struct lua_State *, const char *, const char *);
 FILES int os_remove(struct lua_State *);
 FILES int os_rename(struct lua_State *);
 

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: BSD-3-Clause
+cmake_minimum_required(VERSION 3.25)
+project(bank C CXX)
+include(CheckSymbolExists)
+check_symbol_exists(write unistd.h HAVE_WRITE)
+if(NOT HAVE_WRITE)
+  message(FATAL_ERROR "the check for a function is wrong")
+endif()
+add_library(fees STATIC fees.c)
+add_library(vault SHARED vault.c)
+add_executable(bank main.c teller.c)
+target_link_libraries(bank fees vault)
+target_link_options(bank PRIVATE -ftrellis-report=report.json --json)

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "bank.h"
+
+int teller(int amount)
+{
+	return with_fee(doubled(amount));
+}
