@@ -37,6 +37,12 @@ class Result:
     stderr: bytes
     console: str
 
+    @property
+    def kernel_trouble(self) -> str | None:
+        """The first oops or warning."""
+        found = re.search(r"Internal error: .*|WARNING: CPU.*|BUG: .*", self.console)
+        return found[0] if found else None
+
 
 class GuestError(KeelError):
     """The guest did not finish its command. `stdout` and `stderr` hold what it had written."""
@@ -146,6 +152,15 @@ class Guest:
     def wait_for_output(self, text: bytes) -> None:
         """Run until the command has written `text` to its standard output."""
         self._run_until(lambda: text in self._stdout)
+
+    def shows(self, pattern: str, seconds: float) -> bool:
+        """Whether the console comes to match, before the time is up or the machine is off."""
+        deadline = time.monotonic() + seconds
+        while not re.search(pattern, self.console):
+            if self._off or time.monotonic() > deadline:
+                return False
+            self.poll(0.1)
+        return True
 
     def wait_for_power_off(self) -> None:
         self._read_until(lambda: self._off, time.monotonic() + POWER_OFF_SECONDS)

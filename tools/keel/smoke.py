@@ -4,7 +4,6 @@
 import json
 import re
 import tempfile
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,7 +31,6 @@ for _ in 1 2 3 4 5 6 7 8; do sh -c 'head -c 1000000 /dev/zero | wc -c' >/dev/nul
 cat /proc/iomem >&2
 keelctl status --json
 """
-_KERNEL_TROUBLE = re.compile(r"Internal error: .*|WARNING: CPU.*|BUG: .*")
 
 
 @dataclass(frozen=True)
@@ -61,16 +59,12 @@ def run_probe(options: BootOptions) -> dict[str, str]:
         probe = build_probe(board.architecture, board.console)
         made = machine.assemble(options, board, probe, folder / "nothing", folder)
         with power_on(made, options) as guest:
-            deadline = time.monotonic() + min(options.timeout or PROBE_SECONDS, PROBE_SECONDS)
-            while (
-                not re.search(r"probe: mode: .*\n", guest.console) and time.monotonic() < deadline
-            ):
-                guest.poll(0.1)
-                if guest.is_off:
-                    raise KeelError(
-                        f"the machine ended:{quote_tail(guest.console)}",
-                        "correct [qemu] in the board's description",
-                    )
+            seconds = min(options.timeout or PROBE_SECONDS, PROBE_SECONDS)
+            if not guest.shows(r"probe: mode: .*\n", seconds) and guest.is_off:
+                raise KeelError(
+                    f"the machine ended:{quote_tail(guest.console)}",
+                    "correct [qemu] in the board's description",
+                )
             return dict(re.findall(r"probe: (\w+): (.*)", guest.console))
 
 
@@ -97,7 +91,7 @@ def smoke_test(
         return [Check("programs and CPU hotplug", False, " / ".join(said.splitlines()[-3:]))]
     status = json.loads(result.stdout)
     cpus = status["cpus_online"], status["cpus_covered"]
-    trouble = _KERNEL_TROUBLE.search(result.console)
+    trouble = result.kernel_trouble
     return [
         Check("programs and CPU hotplug", True, "ran to the end"),
         Check(
@@ -105,7 +99,7 @@ def smoke_test(
         ),
         Check("CPUs", cpus == (options.cpus,) * 2, "{} online, {} covered".format(*cpus)),
         Check("refusals", status["refusals"] == 0, str(status["refusals"])),
-        Check("kernel log", not trouble, trouble[0] if trouble else "no oops or warning"),
+        Check("kernel log", not trouble, trouble or "no oops or warning"),
         _reservations(board, Region("RAM", board.ram_base, memory), said),
     ]
 

@@ -13,8 +13,13 @@ from keel.kernel import verify_config
 from keel.layout import Layout
 from keel.loading import TREE_ROOM, place_image, u_boot_steps
 
-# None of these serves a boot of Keel, and together they are most of the build.
+# None of these serves a boot of Keel.
 _LEFT_OUT = ("CONFIG_EFI_LOADER=n", "CONFIG_TOOLS_MKEFICAPSULE=n", "CONFIG_TOOLS_KWBIMAGE=n")
+# u-boot.bin needs this one host tool. The others take as long to build as all the rest.
+_TOOLS_MAKEFILE = """hostprogs-y := relocate-rela
+always := $(hostprogs-y)
+HOST_EXTRACFLAGS += -idirafter $(srctree)/include -DUSE_HOSTCC
+"""
 _FIXED_TIME = {"SOURCE_DATE_EPOCH": "1577836800"}
 _SAFE_ARGUMENTS = re.compile(r"[^'\\$;]*")
 
@@ -30,6 +35,8 @@ def build_u_boot(board: Board, settings: UBoot) -> Path:
     def make(build: cache.Build) -> None:
         tree = build.scratch / "u-boot"
         build.run(["cp", "--archive", "--link", source / "root", tree])
+        (tree / "tools/Makefile").unlink()  # it is a link to the source's
+        (tree / "tools/Makefile").write_text(_TOOLS_MAKEFILE)
         command = ["make", toolchain.make_jobs(), f"CROSS_COMPILE={compiler}"]
         defconfig = tree / "configs" / settings.defconfig
         if not defconfig.is_file():

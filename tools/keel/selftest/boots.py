@@ -30,7 +30,6 @@ from keel.selftest.victim import victim_layer
 PROGRAMS = SOURCE_ROOT / "userspace" / "attempts"
 
 _HIDDEN_MEMORY = "hidden-memory"
-_KERNEL_TROUBLE = re.compile(r"Internal error: .*|WARNING: CPU.*|BUG: .*")
 _GOES_ON = Attempt("guest-goes-on", "guest", "the kernel is unharmed", None, NO_CONTROL, None)
 
 Runs = dict[Attempt, Run]
@@ -174,6 +173,6 @@ def _read_runs(result: Result) -> Runs:
 
 
 def _health(result: Result) -> Run:
-    if trouble := _KERNEL_TROUBLE.search(result.console):
-        return Run("failed", trouble[0])
+    if trouble := result.kernel_trouble:
+        return Run("failed", trouble)
     return Run("held", "the guest finished, with no oops or warning")
