@@ -24,7 +24,7 @@ FORBIDDEN = {
     "mmu-control": [
         *writes("0, c1, c0, 0", "0, c1, c0, 1", "0, c2, c0, 0", "0, c2, c0, 1", "0, c2, c0, 2"),
         *writes("0, c3, c0, 0", "0, c10, c2, 0", "0, c10, c2, 1", "0, c10, c3, 0"),
-        *writes("0, c13, c0, 0", "0, c13, c0, 1"),
+        *writes("0, c13, c0, 0", "0, c13, c0, 1", "0, c1, c1, 0"),
         *writes("1, c9, c0, 2", "0, c15, c4, 0", "1, c15, c0, 4"),  # L2CTLR, RAMINDEX, ACTLR2
         *(f"mcrr p15, {which}, r0, r9, {crm}" for which in (0, 1) for crm in ("c2", "c15")),
     ],
@@ -36,6 +36,7 @@ HARMLESS = [
     *writes("0, c1, c0, 2", "0, c13, c0, 2", "0, c13, c0, 3", "0, c13, c0, 4", "2, c0, c0, 0"),
     *writes("0, c7, c5, 0", "0, c7, c5, 6", "0, c7, c6, 1", "0, c7, c14, 1", "0, c7, c8, 2"),
     *writes("0, c8, c3, 0", "0, c8, c7, 2", "0, c9, c12, 0", "0, c9, c14, 0", "0, c14, c3, 1"),
+    *writes("0, c1, c1, 1"),
     *("mrc p15, 0, r0, c1, c0, 0", "mrc p15, 0, r0, c13, c0, 1", "mrrc p15, 0, r0, r1, c2"),
     *("mcrr p15, 3, r0, r1, c14", "mcr p14, 0, r0, c1, c0, 4", "isb", "dsb sy", "udf.w #0"),
 ]

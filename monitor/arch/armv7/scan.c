@@ -28,9 +28,11 @@ static uint32_t classify_write(uint32_t opc1, uint32_t crn, uint32_t crm, uint32
 		return INSTRUCTION_SET_WAY;
 	if (crn == 12 && crm == 0) /* VBAR, and RMR, which resets the CPU */
 		return opc2 == 0 ? INSTRUCTION_VECTOR_BASE : INSTRUCTION_MMU_CONTROL;
-	if ((crn == 1 && !(crm == 0 && opc2 == 2)) || /* SCTLR, ACTLR and kin, but not CPACR */
-	    crn == 2 || crn == 3 ||		      /* TTBR0, TTBR1, TTBCR, DACR */
-	    crn == 10 ||			      /* MAIR, AMAIR, TLB lockdown */
+	if (crn == 1 && ((crm == 0 && opc2 == 2) || (crm == 1 && opc2 == 1))) /* CPACR, SDER */
+		return INSTRUCTION_HARMLESS;
+	if (crn == 1 ||				 /* SCTLR, ACTLR, SCR and kin */
+	    crn == 2 || crn == 3 ||		 /* TTBR0, TTBR1, TTBCR, DACR */
+	    crn == 10 ||			 /* MAIR, AMAIR, TLB lockdown */
 	    (crn == 13 && crm == 0 && opc2 < 2)) /* CONTEXTIDR, which finds the gate's record */
 		return INSTRUCTION_MMU_CONTROL;
 	return INSTRUCTION_HARMLESS;
