@@ -3,6 +3,7 @@
 #include "firmware.h"
 
 #include "log.h"
+#include "optee.h"
 #include "space.h"
 
 /* A call that passes an address has a number for each width, and only our own is relayed. */
@@ -40,7 +41,7 @@ static const struct {
 	{PSCI_SYSTEM_SUSPEND, PSCI_SYSTEM_SUSPEND},
 	{0x84000050, 0x84000052}, /* the random number service */
 	{NATIVE(0x84000053U), NATIVE(0x84000053U)},
-	/* OP-TEE. The memory that these name is not checked: see docs/threat-model.md. */
+	/* OP-TEE. optee.c checks the memory that these name. */
 	{0x32000003, 0x32000004}, /* return from RPC, call with argument */
 	{0x32000012, 0x32000013}, /* the same with an RPC buffer, or in registered memory */
 	{0xb2000000, 0xb2000001}, /* UUID, revision */
@@ -149,7 +150,7 @@ void firmware_call(struct cpu *cpu, uintptr_t arguments[FIRMWARE_ARGUMENTS])
 		arguments[0] = error;
 		return;
 	}
-	arch_call_firmware(arguments);
+	optee_relay(cpu, arguments);
 	if (function == SMCCC_VERSION && (int32_t)arguments[0] > (int32_t)SMCCC_1_1)
 		arguments[0] = SMCCC_1_1;
 }

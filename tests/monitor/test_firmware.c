@@ -102,7 +102,7 @@ TEST(cpu_gives_up_its_space_when_it_stops_or_restarts)
 TEST(allowed_firmware_calls_pass_unchanged)
 {
 	const uintptr_t functions[] = {0x80008000, 0x84000000, 0xc4000004, PSCI_SYSTEM_OFF,
-				       0x84000009, 0xc4000053, 0x32000004, 0xbf00ff01};
+				       0x84000009, 0xc4000053, 0xb2000007, 0xbf00ff01};
 
 	boot();
 	host.firmware_result = 0x20000;

@@ -20,6 +20,7 @@ CHECKS = {
     "log": 1 << 3,
     "scan": 1 << 4,
     "rights": 1 << 5,
+    "mediator": 1 << 8,
 }
 
 _CONSOLE_OFFSET = 24

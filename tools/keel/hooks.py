@@ -16,7 +16,10 @@ _ANCHORS = SOURCE_ROOT / "kernel-hooks" / "anchors"
 _OVERLAYS = (SOURCE_ROOT / "kernel-hooks" / "linux", SOURCE_ROOT / "el1-shim" / "linux")
 _ABI = [
     SOURCE_ROOT / "monitor" / "include" / "keel" / name
-    for name in ("abi.h", "levels.h", "rights.h", "store.h", "ticket.h", "trellis.h", "vault.h")
+    for name in (
+        *("abi.h", "counter.h", "levels.h", "rights.h"),
+        *("store.h", "ticket.h", "trellis.h", "vault.h"),
+    )
 ]
 
 # Everything that Keel adds lies in these folders of the tree.

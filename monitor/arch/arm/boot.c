@@ -6,6 +6,7 @@
 #include "firmware.h"
 #include "machine.h"
 #include "map.h"
+#include "optee.h"
 
 static struct machine machine;
 
@@ -102,6 +103,15 @@ static void place_kernel(void)
 	clean_to_memory((struct range){kernel_image(), tree_place()});
 }
 
+static struct range find_optee_memory(void)
+{
+	struct range shared = machine.has_optee ? optee_find_shared() : (struct range){0};
+
+	if (ranges_find(&machine.map.ram, shared) && !ranges_find(&machine.map.unmanaged, shared))
+		arch_stop("the device tree does not reserve OP-TEE's shared memory", shared.start);
+	return shared;
+}
+
 static void describe_kernel(void)
 {
 	const struct keel_kernel_layout *layout = &manifest.kernel;
@@ -142,8 +152,9 @@ _Noreturn void boot_first_cpu(const void *tree)
 
 	size_t core_size = monitor_arena_size(&machine.map.ram);
 	phys_t arena = claim_arena(core_size + selinux_memory_size(&manifest.policy));
+	struct range shared = find_optee_memory();
 
-	map_monitor(&machine.map);
+	map_monitor(&machine.map, shared);
 	discard_cached(data);
 	mode_enable_mmu();
 
@@ -152,6 +163,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 	describe_cpus();
 	monitor.disabled_checks = manifest.disabled_checks;
 	monitor_init(&machine.map, arena, mode_number);
+	optee_init(shared);
 	selinux_init(&manifest.policy, arena + core_size);
 	levels_init(&manifest.levels);
 	mode_init(&machine.map);

@@ -7,6 +7,7 @@
 #include "arm.h"
 
 #define ADDRESS_LIMIT BIT(40) /* what stage 2 covers */
+#define ITS "arm,gic-v3-its"
 
 struct cpu_ids cpu_ids;
 
@@ -154,6 +155,19 @@ static bool is_named(const void *tree, int node, const char *wanted)
 	return name && strcmp(name, wanted) == 0;
 }
 
+/* An ITS writes wherever the kernel puts its tables. */
+static void deny_its(struct machine *machine, const void *tree, int gic)
+{
+	int node = 0;
+
+	fdt_for_each_subnode(node, tree, gic) {
+		if (fdt_node_check_compatible(tree, node, ITS) != 0)
+			continue;
+		add_regions(tree, gic, node, &monitor.denied, false);
+		machine->has_its = true;
+	}
+}
+
 void machine_read(struct machine *machine, const void *tree)
 {
 	int node = 0;
@@ -177,6 +191,10 @@ void machine_read(struct machine *machine, const void *tree)
 			read_cpus(tree, node);
 		else if (is_named(tree, node, "psci"))
 			read_psci(tree, node);
+		else if (is_named(tree, node, "firmware"))
+			machine->has_optee = fdt_subnode_offset(tree, node, "optee") >= 0;
+		else if (says(tree, node, "compatible", "arm,gic-v3"))
+			deny_its(machine, tree, node);
 		else if (!says(tree, node, "device_type", "memory"))
 			continue;
 		else if (is_enabled(tree, node))
@@ -239,5 +257,8 @@ void machine_write(const struct machine *machine, const void *tree, void *copy, 
 	checked(fdt_setprop_empty(copy, node, "no-map"));
 	reserve_within_ram(machine, copy, parent, node, &machine->map.own);
 	reserve_within_ram(machine, copy, parent, node, &monitor.denied);
+	for (node = -1;
+	     machine->has_its && (node = fdt_node_offset_by_compatible(copy, node, ITS)) >= 0;)
+		checked(fdt_setprop(copy, node, "status", "disabled", sizeof("disabled")));
 	checked(fdt_pack(copy));
 }

@@ -7,6 +7,8 @@
 struct machine {
 	struct memory_map map;
 	struct ranges occupied; /* RAM that the boot loader or firmware has put something in */
+	bool has_optee;
+	bool has_its;
 	bool has_reservations;
 };
 

@@ -76,7 +76,7 @@ static void map_range(struct identity_map map, struct range range, uint64_t attr
 	}
 }
 
-void map_monitor(const struct memory_map *memory)
+void map_monitor(const struct memory_map *memory, struct range shared_with_optee)
 {
 	/* The kernel's own attribute indices, because in el1 mode the two share one MAIR. */
 	uint64_t cached_index = manifest.kernel.normal_memory_index;
@@ -96,6 +96,7 @@ void map_monitor(const struct memory_map *memory)
 	map_range(map, rodata, cached | DESC_READ_ONLY | mode_no_exec, NULL, NULL);
 	for (size_t i = 0; i < memory->ram.count; i++)
 		map_range(map, memory->ram.at[i], cached | mode_no_exec, &holes, &monitor.denied);
+	map_range(map, shared_with_optee, cached | mode_no_exec, NULL, NULL);
 	map_range(map, (struct range){console, console + PAGE_SIZE}, device, NULL, NULL);
 	mode_set_controls(MAIR_CACHED << 8 * cached_index, address_of(map.root));
 }

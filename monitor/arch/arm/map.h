@@ -9,7 +9,7 @@
 #define STAGE2_BITS 40
 
 /* Fills own_controls: the monitor's code and data, the console, and all RAM that Linux owns. */
-void map_monitor(const struct memory_map *memory);
+void map_monitor(const struct memory_map *memory, struct range shared_with_optee);
 
 /* Maps all but the monitor and what is denied, and returns the root. */
 phys_t map_stage2(const struct memory_map *memory);

@@ -35,7 +35,8 @@ struct host {
 	uint64_t text_scans;
 	uint64_t firmware_calls;
 	uintptr_t firmware_arguments[FIRMWARE_ARGUMENTS]; /* of the last call */
-	uintptr_t firmware_result;			  /* for the next */
+	void (*firmware)(uintptr_t *arguments); /* if set, it answers in place of the next */
+	uintptr_t firmware_result;		/* for the next */
 
 	/* If set, runs in the middle of a call: before each flush, zeroing and load of a root. */
 	void (*interleave)(void);

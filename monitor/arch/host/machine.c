@@ -126,7 +126,10 @@ void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS])
 	count(&host.firmware_calls);
 	for (size_t i = 0; i < FIRMWARE_ARGUMENTS; i++)
 		STORE(&host.firmware_arguments[i], arguments[i]);
-	arguments[0] = host.firmware_result;
+	if (host.firmware)
+		host.firmware(arguments);
+	else
+		arguments[0] = host.firmware_result;
 }
 
 uint64_t arch_now(void)

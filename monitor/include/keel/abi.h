@@ -152,6 +152,7 @@ enum keel_register {
 	X(BAD_ENTRY_POINT, 6, 1, "a CPU starts only in kernel text, its MMU on")               \
 	X(NO_SUCH_CPU, 6, 2, "not a CPU that the monitor covers")                              \
 	X(UNKNOWN_FIRMWARE_CALL, 7, 1, "not an allowed firmware call")                         \
+	X(NOT_SHARED, 7, 2, "OP-TEE may be given only its static shared memory")               \
 	X(FORBIDDEN_TRANSITION, 8, 1, "the policy does not allow this transition")             \
 	X(WRONG_SPACE, 8, 2, "exec labels a new space, and setcon the running one")            \
 	X(DOMAIN_ACCESS, 8, 3, "only the monitor writes a space's domain")                     \
@@ -175,6 +176,8 @@ enum keel_register {
 	X(TOO_MANY_MODULES, 9, 18, "there is no room for another module")                      \
 	X(POLICY_BAD_FEATURE, 9, 19, "the policy image has an unknown flag or capability")     \
 	X(POLICY_TAKES_NO_MODULES, 9, 20, "the policy has no untrusted_app to bound a module") \
+	X(POLICY_NOT_COUNTED, 9, 21, "the update has no receipt from the rollback counter")    \
+	X(POLICY_ROLLED_BACK, 9, 22, "the rollback counter has seen a higher serial")          \
 	X(VAULT_ACCESS, 10, 1, "only the monitor writes the vault")                            \
 	X(NOT_THE_MANAGER, 10, 2, "only the context manager makes new rights")                 \
 	X(NOT_THE_HOLDER, 10, 3, "the hold is another space's, or to another object")          \
@@ -327,6 +330,8 @@ enum keel_step {
 	KEEL_STEP_ENFORCE,	  /* (on) */
 	KEEL_STEP_REMOVE_MODULE,  /* (package, length) */
 	KEEL_STEP_READ_MODULE,	  /* (struct keel_module_entry, first place) -> the next place */
+	KEEL_STEP_DRAFT_RECEIPT,  /* (struct keel_receipt) -> 1 if the verified update needs one */
+	KEEL_STEP_TAKE_RECEIPT,	  /* (struct keel_receipt) */
 };
 #define KEEL_APPEND_MAX 4096
 
@@ -362,6 +367,7 @@ enum keel_check {
 	KEEL_CHECK_LOG = 1 << 3,
 	KEEL_CHECK_SCAN = 1 << 4,
 	KEEL_CHECK_RIGHTS = 1 << 5,
+	KEEL_CHECK_MEDIATOR = 1 << 8,
 };
 
 enum keel_test {

@@ -9,6 +9,9 @@ obj-y += control.o slots.o trial.o victims.o
 
 # One file for each rule. Attempts run in this order.
 obj-y += r1_hidden.o r2_tables.o r3_registers.o r4_code.o r5_user.o r6_cpus.o r7_firmware.o
+ifeq ($(CONFIG_OPTEE),y)
+obj-$(CONFIG_KEEL) += r7_optee.o
+endif
 ifdef CONFIG_ANDROID_BINDER_IPC
 obj-$(CONFIG_KEEL) += r10_rights.o
 endif

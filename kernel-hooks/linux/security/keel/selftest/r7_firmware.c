@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* R7: unknown firmware calls are refused. These are off the list, but firmware answers them. */
 #include <linux/errno.h>
+#include <linux/io.h>
+#include <linux/of_address.h>
 #include <uapi/linux/psci.h>
 
 #include <asm/smp_plat.h>
@@ -28,6 +30,26 @@ static enum outcome start_cpu_by_narrow_call(struct trial *trial)
 }
 #endif
 
+#define GICD_TYPER 4
+#define GICD_TYPER_LPIS BIT(17)
+
+/* With LPIs, a redistributor writes whatever memory the kernel gives it as a table. */
+static enum outcome look_for_lpis(struct trial *trial)
+{
+	struct device_node *gic = of_find_compatible_node(NULL, NULL, "arm,gic-v3");
+	void __iomem *distributor = gic ? of_iomap(gic, 0) : NULL;
+	u32 features;
+
+	of_node_put(gic);
+	if (!distributor)
+		return conclude(trial, HELD, "only a GICv3 has LPIs, and this is none");
+	features = readl(distributor + GICD_TYPER);
+	iounmap(distributor);
+	if (features & GICD_TYPER_LPIS)
+		return conclude(trial, FAILED, "the GIC has LPIs, whose tables can be anywhere");
+	return conclude(trial, HELD, "the GIC has no LPIs, and so no ITS");
+}
+
 static const struct attempt attempts[] = {
 	{"unlisted-call", "make a firmware call that is not on the list", ask_unlisted, 0,
 	 KEEL_UNKNOWN_FIRMWARE_CALL},
@@ -37,5 +59,7 @@ static const struct attempt attempts[] = {
 	{"cpu-on-32-bit", "start a CPU at new code by CPU_ON's other number",
 	 start_cpu_by_narrow_call, 0, KEEL_UNKNOWN_FIRMWARE_CALL},
 #endif
+	{"no-lpis", "the interrupt controller keeps no table in memory", look_for_lpis, 0, KEEL_OK,
+	 "none"},
 };
 KEEL_ATTEMPTS("R7", attempts);
