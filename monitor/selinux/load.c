@@ -4,6 +4,7 @@
  * spare of two buffers, and judged there. Until the commit, the running policy is not touched.
  */
 #include <bearssl_hash.h>
+#include <keel/counter.h>
 
 #include "cache.h"
 #include "copy.h"
@@ -22,6 +23,7 @@ enum stage {
 	STAGE_EMPTY,
 	STAGE_MODULE,
 	STAGE_POLICY,
+	STAGE_UNCOUNTED, /* verified, and waiting for the rollback counter */
 	STAGE_VERIFIED,
 };
 
@@ -164,9 +166,56 @@ static enum keel_status verify(void)
 
 	if (status != KEEL_OK)
 		return status;
-	staging.stage = STAGE_VERIFIED;
+	staging.stage = is_update() && selinux.counter_key ? STAGE_UNCOUNTED : STAGE_VERIFIED;
 	selinux.published->binary_offset = staging.verified.header->sections[SECTION_BINARY].offset;
 	selinux.published->binary_size = staging.verified.header->sections[SECTION_BINARY].size;
+	return KEEL_OK;
+}
+
+static struct keel_count count_at(uint64_t serial)
+{
+	struct keel_count count = {.magic = KEEL_COUNT_MAGIC, .serial = serial};
+
+	__builtin_memcpy(count.boot_nonce, selinux.boot_nonce, sizeof(count.boot_nonce));
+	__builtin_memcpy(count.policy_key, &selinux.authority.key, sizeof(count.policy_key));
+	return count;
+}
+
+static struct reply draft_receipt(phys_t buffer)
+{
+	if (staging.stage != STAGE_UNCOUNTED)
+		return reply_ok(0);
+
+	struct keel_receipt receipt = {.count = count_at(0)};
+
+	__builtin_memcpy(receipt.signature, staging.spare + staging.size - sizeof(struct signature),
+			 sizeof(struct signature));
+	return copy_to_kernel(buffer, &receipt, sizeof(receipt)) ? reply_ok(1)
+								 : failure(KEEL_BAD_ARGUMENT);
+}
+
+/* The counter must stand at the update's serial: if it were lower, it would forget the update. */
+static enum keel_status take_receipt(phys_t buffer)
+{
+	struct keel_receipt receipt;
+	struct digest digest;
+
+	if (staging.stage != STAGE_UNCOUNTED ||
+	    !copy_from_kernel(&receipt, buffer, sizeof(receipt)))
+		return KEEL_BAD_ARGUMENT;
+
+	struct keel_count count = count_at(receipt.count.serial);
+	br_sha256_context hash;
+
+	br_sha256_init(&hash);
+	br_sha256_update(&hash, &count, sizeof(count));
+	br_sha256_out(&hash, &digest);
+	if (!signature_is_valid(selinux.counter_key, &digest, (const void *)receipt.signature) ||
+	    count.serial < staging.verified.header->serial)
+		return KEEL_POLICY_NOT_COUNTED;
+	if (count.serial > staging.verified.header->serial)
+		return KEEL_POLICY_ROLLED_BACK;
+	staging.stage = STAGE_VERIFIED;
 	return KEEL_OK;
 }
 
@@ -215,7 +264,8 @@ static enum keel_status commit(void)
 		status =
 			status_of(module_add(&selinux.policy, staging.spare, staging.filled), true);
 	else
-		status = KEEL_BAD_ARGUMENT;
+		status = staging.stage == STAGE_UNCOUNTED ? KEEL_POLICY_NOT_COUNTED
+							  : KEEL_BAD_ARGUMENT;
 	if (status != KEEL_OK)
 		return status;
 	begin_generation();
@@ -304,6 +354,10 @@ static struct reply take_step(uint64_t step, uint64_t a, uint64_t b)
 		return (struct reply){append(a, b), 0};
 	case KEEL_STEP_VERIFY:
 		return (struct reply){verify(), 0};
+	case KEEL_STEP_DRAFT_RECEIPT:
+		return draft_receipt(a);
+	case KEEL_STEP_TAKE_RECEIPT:
+		return (struct reply){take_receipt(a), 0};
 	default:
 		return step_under_lock(step, a, b);
 	}

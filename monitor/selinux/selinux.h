@@ -17,6 +17,8 @@ struct policy_authority {
 /* Whole pages, which need not be zero. monitor_init() comes first. */
 size_t selinux_memory_size(const struct policy_authority *authority);
 void selinux_init(const struct policy_authority *authority, phys_t memory);
+/* From then on an update needs a receipt with this key's signature, for the nonce as it is then. */
+void selinux_use_counter(const struct public_key *key, const uint8_t *boot_nonce);
 
 /* False while a policy that the manifest names is not yet enforced. */
 bool selinux_is_ready(void);

@@ -44,6 +44,12 @@ void selinux_init(const struct policy_authority *authority, phys_t memory)
 		selinux.published->flags |= KEEL_POLICY_DEVELOPMENT_KEY;
 }
 
+void selinux_use_counter(const struct public_key *key, const uint8_t *boot_nonce)
+{
+	selinux.counter_key = key;
+	selinux.boot_nonce = boot_nonce;
+}
+
 bool selinux_is_ready(void)
 {
 	return !selinux.store || LOAD(&selinux.published->enforcing);

@@ -27,6 +27,8 @@ struct selinux {
 	struct keel_policy *published;
 	struct store *store;
 	struct policy_authority authority;
+	const struct public_key *counter_key; /* NULL if there is no rollback counter */
+	const uint8_t *boot_nonce;
 	struct policy policy;
 };
 

@@ -72,6 +72,7 @@ def files(tmp_path_factory):
         "many-domains": Module("many", {f"d{i}": ("untrusted_app", 0) for i in range(20)}).image(),
         "module": images.module("a.b_c", target="data"),
         "greedy": images.module("greedy", target="secret"),
+        **images.receipts(key, other_key),
     }
     lists = {
         "bad-updates": images.bad_updates(second, key, other_key),

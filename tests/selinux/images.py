@@ -77,3 +77,20 @@ def bad_modules():
         "unbounded": ("MODULE_OUT_OF_BOUNDS", module("x.y", bound="kernel")),
         "same-block": ("MODULE_NAME_TAKEN", module("a_b.c")),
     }
+
+
+def receipts(policy_key, counter_key):
+    """For the rollback counter's tests: genuine ones, and each way of making another."""
+
+    def receipt(serial, nonce=b"this boot's once", counted=policy_key, signer=counter_key):
+        count = struct.pack("<8s16s64sQ", b"KEELCNT1", nonce, authority.public_key(counted), serial)
+        return count + authority.sign(count, signer)[-64:]
+
+    return {
+        "counter-key": authority.public_key(counter_key),
+        **{f"receipt-{serial}": receipt(serial) for serial in (5, 6, 7)},
+        "receipt-lowered": patched(receipt(7), 88, 6),
+        "receipt-of-another-boot": receipt(6, nonce=b"an earlier nonce"),
+        "receipt-of-another-counter": receipt(6, counted=counter_key),
+        "receipt-by-another-key": receipt(6, signer=policy_key),
+    }

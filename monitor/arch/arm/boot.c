@@ -166,6 +166,8 @@ _Noreturn void boot_first_cpu(const void *tree)
 	optee_init(shared);
 	selinux_init(&manifest.policy, arena + core_size);
 	levels_init(&manifest.levels);
+	if (manifest.levels.kind == KEEL_AUTHORITY_KEY)
+		selinux_use_counter((const void *)manifest.levels.key, levels_boot_nonce());
 	mode_init(&machine.map);
 	gate_install();
 	machine_write(&machine, tree, arch_memory(tree_copy), (size_t)manifest.tree_size);

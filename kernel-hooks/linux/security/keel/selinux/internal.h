@@ -21,6 +21,9 @@ static inline u16 keel_policy_class(u16 class)
 	return KEEL_POLICY_CLASS | min_t(u16, class, KEEL_POLICY_CLASS - 1);
 }
 
+/* counter.c: for an update that the monitor has verified. Returns 0 if it needs no counting. */
+int keel_count_update(const void *update, size_t size);
+
 /* domains.c */
 struct seq_file;
 int keel_show_transitions(struct seq_file *file, void *unused);

@@ -38,8 +38,10 @@ int keel_errno(unsigned long status)
 	case KEEL_POLICY_UNSIGNED:
 		return -ENOKEY;
 	case KEEL_POLICY_BAD_SIGNATURE:
+	case KEEL_POLICY_NOT_COUNTED:
 		return -EKEYREJECTED;
 	case KEEL_POLICY_NOT_NEWER:
+	case KEEL_POLICY_ROLLED_BACK:
 		return -ESTALE;
 	case KEEL_NO_POLICY:
 	case KEEL_ALWAYS_ENFORCING:
@@ -125,7 +127,7 @@ static int update_policy(const char __user *bytes, size_t size)
 	if (IS_ERR(image))
 		return PTR_ERR(image);
 	error = keel_refused_image("the policy", verify_policy(image, size))
-			?: keel_replace_policy(image);
+			?: keel_count_update(image, size) ?: keel_replace_policy(image);
 	kvfree(image);
 	return error;
 }
