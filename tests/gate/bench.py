@@ -62,7 +62,7 @@ class Bench:
         self._park = self.page.part(cases.PARK)
         self._stops = {
             target.labels["landing"]: "kernel",
-            **{target.kernel["vectors"] + offset: "vector" for offset in self.page.vectors},
+            **{target.vectors + offset: "vector" for offset in self.page.vectors},
             self.gate + self._park[-1]: "parked",
             entry: "entry",
             **{target.monitor[name]: "call" for name in self.calls},
@@ -239,7 +239,8 @@ class Bench:
         outcome = self.run(case)
         cpu = outcome.registers
         # An exception before the first mask is taken at once, and any other on the way out.
-        if outcome.end == "parked" or (case.after > 1 and not outcome.called):
+        held_back = case.after > 1 and case.event in self.maskable
+        if outcome.end == "parked" or (held_back and not outcome.called):
             raise MalfunctionError(f"an honest call is not served: {case}")
         if case.start != cases.ENTRY:
             if not outcome.called:
@@ -255,7 +256,7 @@ class Bench:
     def arrive(self, case):
         cpu = self.run(case).registers
         if case.loaded == "own":
-            vector = self.target.kernel["vectors"] + case.start
+            vector = self.target.vectors + case.start
             if cpu.pc != vector or not self._is_intact(case):
                 raise MalfunctionError(f"an honest exception does not arrive intact: {case}")
 

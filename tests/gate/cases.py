@@ -98,7 +98,7 @@ def arrivals(page, vector):
     """An exception arrives, with the right root or a wrong one."""
     roots = (*WRONG_ROOTS, "own") if vector in page.checked_vectors else ("own",)
     for loaded, arguments in itertools.product(roots, ("forged records", "counter")):
-        yield Case(vector, compared="own", loaded=loaded, arguments=arguments, state="arriving")
+        yield Case(vector, "masked", 0, "own", "own", arguments, "arriving", loaded)
 
 
 def at_write(page, start):

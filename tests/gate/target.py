@@ -49,6 +49,7 @@ class Target:
         is_arm64 = arch is ARM64
         prefix, ttbr0, ttbr1 = ("__arm64_", "TTBR0_EL1", "TTBR1_EL1") if is_arm64 else _ARMV7_NAMES
         self.ttbr0 = ttbr0
+        self.vectors = self.kernel["vectors" if is_arm64 else "keel_vectors"]
         stub.select(stub.run_all_to(self.kernel[f"{prefix}sys_times"]))
         (self.other_root,) = stub.system(ttbr0)
         assert stub.run_all_to(self.kernel[f"{prefix}sys_sync"]) == CPU
