@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from keel import boardtree, cli, cpio
+from keel import boardtree, bootimage, cli, cpio, smoke
 from keel.board import Region, load_board
 from keel.errors import KeelError
 from keel.fdt import Fdt
@@ -168,3 +168,20 @@ def test_a_refused_build_makes_nothing(
     assert cli.main(["build", *arguments.split()]) == 1
     assert re.search(message, capsys.readouterr().err)
     assert [path.name for path in tmp_path.iterdir()] == ["notes"]
+
+
+def test_the_smoke_test_changes_only_the_console():
+    manifest = b"KEELMFNT\1\0\0\0".ljust(24, b"m") + HIKEY.console.uart.pack(HIKEY.console.base)
+    image = bytes(64) + (128).to_bytes(64, "little") + manifest + b"the rest"
+    changed = bootimage.with_console(image, PHONE.console)
+    assert changed == image[:152] + PHONE.console.uart.pack(0x14C2_0000) + b"the rest"
+    with pytest.raises(KeelError, match="no manifest"):
+        bootimage.with_console(bytes(4096), PHONE.console)
+
+
+def test_the_smoke_test_sees_linux_use_reserved_ram():
+    ram = Region("RAM", 0, 0x2000_0000)
+    apart = "00000000-1abfffff : System RAM\n1ac00000-1ac97fff : reserved\n"
+    assert smoke.check_reservations(HIKEY, ram, apart).passed
+    check = smoke.check_reservations(HIKEY, ram, "00000000-1fffffff : System RAM\n")
+    assert (check.passed, check.detail) == (False, "Linux uses BL2 and BL31")

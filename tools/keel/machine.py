@@ -234,7 +234,7 @@ class _Boot:
         self.tree.append(devicetree.initramfs(self._load("the initramfs", initramfs)))
         self.tree_place = self.layout.place("the device tree", TREE_ROOM)
         flash = standin.assemble_firmware(self.board, firmware, entry, self.tree_place, self.folder)
-        self.payload += ["-bios", str(flash)]
+        self.hardware += ["-bios", str(flash)]
 
     def start_xen(self, image: Path, initramfs: Path, arguments: str) -> None:
         (xen,) = (debian.unpacked("xen") / "root/boot").glob("xen-*-arm64")

@@ -100,11 +100,11 @@ def smoke_test(
         Check("CPUs", cpus == (options.cpus,) * 2, "{} online, {} covered".format(*cpus)),
         Check("refusals", status["refusals"] == 0, str(status["refusals"])),
         Check("kernel log", not trouble, trouble or "no oops or warning"),
-        _reservations(board, Region("RAM", board.ram_base, memory), said),
+        check_reservations(board, Region("RAM", board.ram_base, memory), said),
     ]
 
 
-def _reservations(board: Board, ram: Region, iomem: str) -> Check:
+def check_reservations(board: Board, ram: Region, iomem: str) -> Check:
     banks = re.findall(r"^([0-9a-f]+)-([0-9a-f]+) : System RAM", iomem, re.MULTILINE)
     used = [Region("", int(a, 16), int(b, 16) + 1 - int(a, 16)) for a, b in banks]
     wanted = [region for region in (*board.kept, *board.denied) if ram.overlaps(region)]
