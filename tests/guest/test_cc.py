@@ -2,6 +2,7 @@
 """What keel cc infers, lays out and refuses. Nothing is booted, but the plugin has to be built."""
 
 import json
+import struct
 import subprocess
 from pathlib import Path
 
@@ -123,6 +124,17 @@ def test_the_optimiser_moves_no_secret_down(cc):
     assert all(part.address % layout.PAGE == 0 for part in layout.segments(elf, 1))
     cc(*flags, "-fno-trellis", a_c=source)
     assert levels_holding("a.out", (0x31415926 ^ 0x27182818).to_bytes(4, "little")) == {0}
+
+
+def test_arm64_pools_no_secret_at_level_0(cc):
+    source = """
+    L(1) static const double rate = 0.3719;
+    L(1) static double taxed(double sum) { return sum * rate; }
+    int main(int n, char **words) { return taxed(n); }
+    """
+    for flags, level in (((), 1), (("-fno-trellis",), 0)):
+        cc("-O2", *flags, a_c=source)
+        assert levels_holding("a.out", struct.pack("<d", 0.3719)) == {level}
 
 
 MISTAKES = {

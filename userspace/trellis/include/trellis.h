@@ -59,20 +59,40 @@ void *trellis_declassify(int level, const void *data, size_t size);
 
 #else /* -fno-trellis, or another compiler: one level, and no protection */
 
-#define trellis_current_level() 0
-#define trellis_switch(level) ((void)(level), 0)
-#define trellis_refusal() ""
-#define trellis_logout() ((void)0)
-#define trellis_malloc(size) malloc(size)
-#define trellis_malloc_at(level, size) ((void)(level), malloc(size))
-#define trellis_realloc(block, size) realloc(block, size)
-#define trellis_free(block) free(block)
+#define trellis_malloc malloc
+#define trellis_realloc realloc
+#define trellis_free free
+
+static __inline__ int trellis_current_level(void)
+{
+	return 0;
+}
+
+static __inline__ int trellis_switch(int level)
+{
+	(void)level;
+	return 0;
+}
+
+static __inline__ const char *trellis_refusal(void)
+{
+	return "";
+}
+
+static __inline__ void trellis_logout(void)
+{
+}
+
+static __inline__ void *trellis_malloc_at(int level, size_t size)
+{
+	(void)level;
+	return malloc(size);
+}
 
 static __inline__ void *trellis_declassify(int level, const void *data, size_t size)
 {
-	void *copy = malloc(size);
+	void *copy = trellis_malloc_at(level, size);
 
-	(void)level;
 	return copy ? memcpy(copy, data, size) : copy;
 }
 

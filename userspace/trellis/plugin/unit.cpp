@@ -60,6 +60,7 @@ void Unit::take_annotations(Module &module)
 		StringRef note = characters ? characters->getAsCString() : "";
 		int level;
 
+		has_tags |= note.startswith(constant_note) || note.startswith(level_note);
 		if (note.consume_front(constant_note))
 			graph.node(name).constants.insert(note.str());
 		else if (note.consume_front(level_note) && !note.getAsInteger(10, level) &&
@@ -116,6 +117,11 @@ void Unit::after_optimising(Module &module)
 	for (const std::string &name : bodies)
 		if (Function *body = module.getFunction(name))
 			body->setLinkage(GlobalValue::InternalLinkage);
+	// It costs some speed, so files without a tag are left alone. ARMv7's pools are in the
+	// code.
+	if (has_tags && StringRef(module.getTargetTriple()).startswith("aarch64"))
+		for (Function &function : module)
+			unpool_constants(function);
 	if (std::getenv("KEEL_TRELLIS_MALLOC"))
 		redirect_allocators(module);
 	graph.record_optimised(module);

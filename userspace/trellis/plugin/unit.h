@@ -64,6 +64,9 @@ class Graph
 // Puts a gate in the place of a tagged function, which becomes the body.
 void add_gate(llvm::Function &body, int level);
 
+// Moves the constants that the back end would pool into variables.
+void unpool_constants(llvm::Function &function);
+
 class Unit
 {
       public:
@@ -74,6 +77,7 @@ class Unit
 	void take_annotations(llvm::Module &module);
 
 	Graph graph;
+	bool has_tags = false;
 	std::vector<std::string> constants; // tagged, and variables for the optimiser's time
 	std::vector<std::string> bodies;
 };
