@@ -4,17 +4,20 @@
  * runs the command. `both` takes it as tables, frees all but a scattered few, and takes it again as
  * data. It volunteers for the OOM killer.
  */
+#define _GNU_SOURCE
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "memory.h"
 
-#define SPAN_FOR_EACH_KEPT (128 * BLOCK_SIZE)
+#define TABLES_FOR_EACH_KEPT 128
 
 /* A 32-bit address space has room for few tables, so child processes hold a share each. */
 #define TABLES_FOR_EACH_HOLDER (sizeof(void *) == 4 ? GIB / BLOCK_SIZE : SIZE_MAX)
@@ -23,21 +26,29 @@
 static pid_t holders[MAX_HOLDERS];
 static size_t holder_count;
 
-/* Stops once it has the tables, and again once it has thinned them out. */
+static char *room_for_tables(size_t tables)
+{
+	return map_aligned(tables * BLOCK_SIZE, BLOCK_SIZE, MADV_NOHUGEPAGE);
+}
+
+/* A read maps the zero page, so it costs a table and nothing else. */
+static void take_table(const volatile char *room, size_t index)
+{
+	require(room[index * BLOCK_SIZE] == 0, "fresh memory is not zero");
+}
+
 static _Noreturn void hold_tables(size_t tables, pid_t parent)
 {
-	size_t span = tables * BLOCK_SIZE;
-	char *memory = map_aligned(span, BLOCK_SIZE, MADV_NOHUGEPAGE);
+	const char *room = room_for_tables(tables);
 
 	require(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent, "the hog has gone");
-	/* A read maps the zero page, so it costs a table and nothing else. */
-	for (size_t offset = 0; offset < span; offset += BLOCK_SIZE)
-		require(((volatile char *)memory)[offset] == 0, "fresh memory is not zero");
-	raise(SIGSTOP);
-	for (size_t offset = 0; offset < span; offset += SPAN_FOR_EACH_KEPT)
-		require(munmap(memory + offset, SPAN_FOR_EACH_KEPT - BLOCK_SIZE) == 0, "munmap");
-	raise(SIGSTOP);
-	_exit(0);
+	for (size_t i = 0; i < tables; i++) {
+		take_table(room, i);
+		if ((i + 1) % TABLES_FOR_EACH_KEPT == 0)
+			raise(SIGSTOP);
+	}
+	for (;;)
+		pause();
 }
 
 /* If any holder has ended instead, so does the hog, with that status. */
@@ -50,29 +61,44 @@ static void await_stop(void)
 		exit(shell_status(status));
 }
 
-static void take_tables(size_t tables)
+/* While a holder is stopped, the hog may take a table itself, to keep from among the holder's. */
+static void take_tables(size_t tables, bool keep_some)
 {
-	pid_t parent = getpid();
+	const char *kept = keep_some ? room_for_tables(tables / TABLES_FOR_EACH_KEPT) : NULL;
+	pid_t parent = getpid(), holder = 0;
 
-	while (tables) {
-		size_t share = tables < TABLES_FOR_EACH_HOLDER ? tables : TABLES_FOR_EACH_HOLDER;
-		pid_t holder = holder_count < MAX_HOLDERS ? fork() : -1;
-
-		require(holder >= 0, "fork");
-		if (holder == 0)
-			hold_tables(share, parent);
-		holders[holder_count++] = holder;
+	for (size_t taken = 0; taken < tables; taken += TABLES_FOR_EACH_KEPT) {
+		if (taken % TABLES_FOR_EACH_HOLDER == 0) {
+			holder = holder_count < MAX_HOLDERS ? fork() : -1;
+			require(holder >= 0, "fork");
+			if (holder == 0)
+				hold_tables(MIN(tables - taken, TABLES_FOR_EACH_HOLDER), parent);
+			holders[holder_count++] = holder;
+		}
 		await_stop();
-		tables -= share;
+		if (kept)
+			take_table(kept, taken / TABLES_FOR_EACH_KEPT);
+		require(kill(holder, SIGCONT) == 0, "kill");
 	}
 }
 
-static void thin_out_tables(void)
+/* Unmapping would do, but ARMv7's kernel then invalidates every page of the span in turn. */
+static void end_holders(void)
 {
 	for (size_t i = 0; i < holder_count; i++) {
-		require(kill(holders[i], SIGCONT) == 0, "kill");
-		await_stop();
+		require(kill(holders[i], SIGKILL) == 0, "kill");
+		await_status(holders[i]);
 	}
+}
+
+/* Each CPU has its own stock of frames, so only on one do the kept tables lie among the others. */
+static void stay_on_this_cpu(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	require(sched_setaffinity(0, sizeof(one), &one) == 0, "sched_setaffinity");
 }
 
 int main(int argc, char **argv)
@@ -82,10 +108,12 @@ int main(int argc, char **argv)
 	bool tables = strcmp(argv[1], "pages") != 0;
 
 	set_oom_score("1000");
+	if (tables && pages)
+		stay_on_this_cpu();
 	if (tables)
-		take_tables(size / PAGE_SIZE);
+		take_tables(size / PAGE_SIZE, pages);
 	if (pages) {
-		thin_out_tables();
+		end_holders();
 		write_pattern(map_aligned(size, BLOCK_SIZE, MADV_NOHUGEPAGE), size, 0);
 	}
 	return argc > 3 ? await_status(start_command(&argv[3])) : 0;
