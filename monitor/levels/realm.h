@@ -118,6 +118,8 @@ MUST_USE enum keel_status borrow_table(phys_t table, unsigned int level);
 struct reply return_table(uint32_t *frame, unsigned int level);
 
 /* views.c */
+/* The index of the first valid entry from `index` on, or at least `end`. */
+uint32_t first_valid(const uint64_t *entries, uint32_t index, uint32_t end);
 const struct keel_zone *zone_within(const struct realm *realm, uint32_t first, uint32_t count);
 MUST_USE enum keel_status views_watch(struct realm *realm, const struct space *space);
 void views_unwatch(const struct realm *realm);

@@ -14,6 +14,17 @@ const struct keel_zone *zone_within(const struct realm *realm, uint32_t first, u
 	return NULL;
 }
 
+uint32_t first_valid(const uint64_t *entries, uint32_t index, uint32_t end)
+{
+	/* Nearly all are empty, and a program's start pays for this. */
+	for (const uint64_t *four = &entries[index < end ? index : 0];
+	     index + 4 <= end && !((four[0] | four[1] | four[2] | four[3]) & DESC_VALID); four += 4)
+		index += 4;
+	while (index < end && !(entries[index] & DESC_VALID))
+		index++;
+	return index;
+}
+
 /* It is a table for as long as the space, or a link that L1 pins, leads to it. */
 static uint32_t lock_original(const struct original *original)
 {
@@ -52,14 +63,12 @@ static enum keel_status watch_below(struct realm *realm, const struct space *spa
 	uint32_t first = zone->first > table->first ? (zone->first - table->first) / step : 0;
 	uint32_t end = zone->end > table->first ? (zone->end - table->first - 1) / step + 1 : 0;
 
-	for (uint32_t i = first; i < end && i < TABLE_SLOTS; i++) {
-		uint64_t entry = LOAD(&entries[i]);
+	end = end < TABLE_SLOTS ? end : TABLE_SLOTS;
+	if (table->level == BLOCK_LEVEL)
+		return first_valid(entries, first, end) < end ? KEEL_ZONE_IN_USE : KEEL_OK;
+	for (uint32_t i = first; i < end; i++) {
+		uint64_t entry = entries[i];
 
-		if (table->level == BLOCK_LEVEL) {
-			if (entry & DESC_VALID)
-				return KEEL_ZONE_IN_USE;
-			continue;
-		}
 		if (!desc_is_link(entry, table->level))
 			return KEEL_NOT_A_TABLE;
 		/* The zone before this one may have ended under the same link. */
@@ -146,9 +155,8 @@ static void link_zones(const struct realm *realm, uint32_t level, uint32_t origi
 {
 	const uint64_t *links = entries_of(realm->copies[0][original]);
 
-	for (uint32_t i = 0; i < TABLE_SLOTS; i++) {
-		if ((links[i] & DESC_VALID) &&
-		    sees(realm, level,
+	for (uint32_t i = 0; (i = first_valid(links, i, TABLE_SLOTS)) < TABLE_SLOTS; i++) {
+		if (sees(realm, level,
 			 zone_within(realm, realm->originals[original].first + i, 1)->level))
 			STORE(&copy[i], links[i]);
 	}

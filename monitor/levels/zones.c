@@ -133,18 +133,20 @@ struct reply zones_drop_page(struct cpu *cpu, const struct space *space, uint64_
 /* The realm is closed, and has a table left. */
 struct reply zones_return_table(struct realm *realm)
 {
-	for (;; realm->cursor = (realm->cursor | (TABLE_SLOTS - 1)) + 1) {
-		uint32_t list = realm->copies[0][realm->cursor / TABLE_SLOTS];
+	for (;;) {
+		uint32_t original = realm->cursor / TABLE_SLOTS;
+		uint32_t list = realm->copies[0][original];
+		uint32_t index = list ? first_valid(entries_of(list), realm->cursor % TABLE_SLOTS,
+						    TABLE_SLOTS)
+				      : TABLE_SLOTS;
 
-		for (uint32_t i = realm->cursor % TABLE_SLOTS; list && i < TABLE_SLOTS; i++) {
-			uint64_t link = entries_of(list)[i];
-			uint32_t table = frame_number(desc_address(link));
+		realm->cursor = original * TABLE_SLOTS + index;
+		if (index < TABLE_SLOTS) {
+			uint32_t table = frame_number(desc_address(entries_of(list)[index]));
 
-			if (link & DESC_VALID) {
-				realm->cursor += i + 1 - realm->cursor % TABLE_SLOTS;
-				realm->zone_tables--;
-				return return_table(&table, PAGE_LEVEL);
-			}
+			realm->cursor++;
+			realm->zone_tables--;
+			return return_table(&table, PAGE_LEVEL);
 		}
 	}
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kernel's interface for levels, in both modes: tests/levels/guest holds the scenarios."""
+"""The kernel's interface for levels, in each mode and on each architecture: tests/levels/guest holds the scenarios."""
 
 import json
 import re
@@ -22,7 +22,7 @@ STEPS = {
     "stats": "keelctl stats --json",
     "audit": "cat /sys/kernel/debug/keel_audit",
 }
-MACHINES = [("qemu-virt", "el2"), ("qemu-virt", "el1")]
+MACHINES = [("qemu-virt", "el2"), ("qemu-virt-armv7", "el1")]
 
 
 @pytest.fixture(scope="module", params=MACHINES, ids="-".join)

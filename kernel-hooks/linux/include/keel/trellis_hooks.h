@@ -16,7 +16,7 @@
 extern const struct vm_special_mapping keel_sealed_mapping;
 
 long keel_trellis_request(unsigned long request, unsigned long a, unsigned long b);
-int keel_sealed_fault(struct mm_struct *mm, unsigned long address);
+int keel_sealed_fault(struct mm_struct *mm, unsigned long address, unsigned int flags);
 bool keel_find_sealed(struct mm_struct *mm, unsigned long start, unsigned long end);
 void keel_end_levels(struct mm_struct *mm);
 

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sealed pages: giving one to the monitor, taking it back, and the fault that asks for one. */
 #include <linux/mman.h>
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
 
 #include <asm/keel/arch.h>
 
 #include "internal.h"
+
+#define INSTRUCTION_SIZE_MAX 4
 
 static struct page *no_pages[1];
 
@@ -112,15 +116,24 @@ static bool is_guard(const struct keel_range *range, unsigned long address)
 	       (address - (unsigned long)range->start) % range->guard_stride == 0;
 }
 
+/* Not every kernel flags a fetch, but only a fetch faults at the instruction's own address. */
+static bool is_permitted(const struct keel_range *range, unsigned long address, unsigned int flags)
+{
+	if (flags & FAULT_FLAG_WRITE)
+		return range->flags & KEEL_RANGE_WRITE;
+	return range->flags & KEEL_RANGE_EXECUTE || !(flags & FAULT_FLAG_USER) ||
+	       address - instruction_pointer(task_pt_regs(current)) >= INSTRUCTION_SIZE_MAX;
+}
+
 /* It is the monitor that knows whether this CPU may have the page, and that logs it if not. */
-int keel_sealed_fault(struct mm_struct *mm, unsigned long address)
+int keel_sealed_fault(struct mm_struct *mm, unsigned long address, unsigned int flags)
 {
 	struct realm *realm = keel_find_realm(mm);
 	const struct keel_range *range = realm ? range_at(realm, address) : NULL;
 	struct page *page;
 	int error;
 
-	if (!range || is_guard(range, address & PAGE_MASK))
+	if (!range || is_guard(range, address & PAGE_MASK) || !is_permitted(range, address, flags))
 		return VM_FAULT_SIGSEGV;
 	page = keel_new_sealed_page(address & PAGE_MASK, __GFP_ZERO);
 	if (!page)

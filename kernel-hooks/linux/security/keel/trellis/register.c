@@ -85,25 +85,6 @@ static int find_zones(struct realm *realm)
 	return zone && slot_address(zone->end) > TASK_SIZE ? -ERANGE : 0;
 }
 
-/* A range's mapping also covers the slack of its zone: all that follows it, and all before the
- * first. */
-struct stretch {
-	unsigned long start;
-	unsigned long end;
-};
-
-static struct stretch stretch_of(const struct realm *realm, const struct keel_range *range)
-{
-	struct stretch stretch = {round_down(range->start, KEEL_SLOT_SIZE),
-				  ALIGN(range->start + range->size, KEEL_SLOT_SIZE)};
-
-	if (range > realm->ranges && range[-1].start + range[-1].size > stretch.start)
-		stretch.start = range->start;
-	if (range + 1 < realm->ranges + realm->range_count && range[1].start < stretch.end)
-		stretch.end = range[1].start;
-	return stretch;
-}
-
 static bool is_slack(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
 	while (start < end) {
@@ -118,17 +99,24 @@ static bool is_slack(struct mm_struct *mm, unsigned long start, unsigned long en
 	return true;
 }
 
+/* What the ranges leave of their slots is lost, so nothing may be using it. */
 static int check_slack(const struct realm *realm)
 {
-	const struct keel_range *range;
+	const struct keel_range *range = realm->ranges;
+	const struct keel_range *last = range + realm->range_count - 1;
+	unsigned long checked = 0;
 	bool empty = true;
 
 	mmap_read_lock(realm->mm);
-	for (range = realm->ranges; range < realm->ranges + realm->range_count; range++) {
-		struct stretch stretch = stretch_of(realm, range);
+	for (; range < realm->ranges + realm->range_count && empty; range++) {
+		unsigned long start = range->start;
+		unsigned long end = start + range->size;
+		unsigned long before = max(checked, round_down(start, KEEL_SLOT_SIZE));
 
-		empty = empty && is_slack(realm->mm, stretch.start, range->start) &&
-			is_slack(realm->mm, range->start + range->size, stretch.end);
+		checked = ALIGN(end, KEEL_SLOT_SIZE);
+		if (range < last)
+			checked = min_t(unsigned long, checked, range[1].start);
+		empty = is_slack(realm->mm, before, start) && is_slack(realm->mm, end, checked);
 	}
 	mmap_read_unlock(realm->mm);
 	return empty ? 0 : -EEXIST;
@@ -155,34 +143,39 @@ static int copy_range(const struct keel_range *range, struct list_head *pages)
 	return 0;
 }
 
-static int reserve_range(struct realm *realm, const struct keel_range *range)
+/* The mapping only keeps the addresses. Each page has its range's permissions. */
+static int reserve(struct mm_struct *mm, unsigned long start, unsigned long end)
 {
-	struct stretch stretch = stretch_of(realm, range);
-	unsigned long flags = VM_READ | VM_MAYREAD | VM_IO | VM_PFNMAP | VM_DONTDUMP;
+	unsigned long flags = VM_READ | VM_WRITE | VM_EXEC | VM_MAYREAD | VM_MAYWRITE | VM_MAYEXEC |
+			      VM_IO | VM_PFNMAP | VM_DONTDUMP;
+	int error = vm_munmap(start, end - start);
 
-	if (range->flags & KEEL_RANGE_WRITE)
-		flags |= VM_WRITE | VM_MAYWRITE;
-	if (range->flags & KEEL_RANGE_EXECUTE)
-		flags |= VM_EXEC | VM_MAYEXEC;
-	return PTR_ERR_OR_ZERO(_install_special_mapping(realm->mm, stretch.start,
-							stretch.end - stretch.start, flags,
-							&keel_sealed_mapping));
+	if (error)
+		return error;
+	mmap_write_lock(mm);
+	error = PTR_ERR_OR_ZERO(
+		_install_special_mapping(mm, start, end - start, flags, &keel_sealed_mapping));
+	mmap_write_unlock(mm);
+	return error;
 }
 
+/* A mapping is dear to make, so zones that touch share one. */
 static int take_over_zones(struct realm *realm)
 {
 	const struct keel_zone *zones = realm->layout.zones;
-	unsigned int i;
+	unsigned int count = realm->layout.zone_count;
+	unsigned int i, first = 0;
 	int error = 0;
 
-	for (i = 0; i < realm->layout.zone_count && !error; i++)
-		error = vm_munmap(slot_address(zones[i].first),
-				  slot_address(zones[i].end - zones[i].first));
+	for (i = 0; i < count && !error; i++) {
+		if (i + 1 < count && zones[i + 1].first == zones[i].end)
+			continue;
+		error = reserve(realm->mm, slot_address(zones[first].first),
+				slot_address(zones[i].end));
+		first = i + 1;
+	}
 	mmap_write_lock(realm->mm);
-	for (i = 0; i < realm->range_count && !error; i++)
-		error = reserve_range(realm, &realm->ranges[i]);
-	if (!error)
-		error = keel_begin_realm(realm, KEEL_LEVELS_BEGIN, __pa(&realm->layout));
+	error = error ?: keel_begin_realm(realm, KEEL_LEVELS_BEGIN, __pa(&realm->layout));
 	mmap_write_unlock(realm->mm);
 	return error;
 }
