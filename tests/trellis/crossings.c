@@ -449,7 +449,7 @@ static void fill_the_stack(void)
 {
 	volatile char *next = __builtin_frame_address(0);
 
-	for (int page = 1; page <= 256; page++)
+	for (long page = 1; page <= 256; page++)
 		(void)next[-4096 * page];
 }
 

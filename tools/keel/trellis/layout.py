@@ -29,20 +29,27 @@ def placed(program: graph.Program) -> dict[int, list[graph.Symbol]]:
     return dict(sorted(levels.items()))
 
 
+def _after_hole(level: int, inputs: str) -> str:
+    """A load address of its own makes it start a segment, even after other code."""
+    name = f".trellis.{level}.text"
+    place = f"ALIGN({PAGE}) + {HOLE} : AT(ADDR({name}))"
+    return f"{name} {place} {{ KEEP(*(.text.trellis.{level})) {inputs} }}"
+
+
 def script(program: graph.Program) -> str:
     """An addition to the linker's own layout. Before .text, so that no level borders the heap."""
     lines = [f"/DISCARD/ : {{ *({graph.SECTION}) }}"]
-    after_hole = f"ALIGN({PAGE}) + {HOLE}"
     for level, symbols in placed(program).items():
-        lines += [
-            f".trellis.{level}.text {after_hole} : {{",
-            f"KEEP(*(.text.trellis.{level})) {_inputs(symbols, 't')} {_inputs(symbols, 'r')} }}",
-            f".trellis.{level}.data ALIGN({PAGE}) : {{",
-            f"KEEP(*(.data.trellis.{level})) {_inputs(symbols, 'od')} }}",
-            f".trellis.{level}.bss : {{ {_inputs(symbols, 'b')} }}",
-        ]
+        lines.append(_after_hole(level, f"{_inputs(symbols, 't')} {_inputs(symbols, 'r')}"))
+        data, zeroes = _inputs(symbols, "od"), _inputs(symbols, "b")
+        if data or zeroes:
+            first = f"KEEP(*(.data.trellis.{level}))"
+            lines += [
+                f".trellis.{level}.data ALIGN({PAGE}) : {{ {first} {data} }}",
+                f".trellis.{level}.bss : {{ {zeroes} }}",
+            ]
     if len(lines) > 1:
-        lines.append(f".trellis.0.text {after_hole} : {{ KEEP(*(.text.trellis.0)) }}")
+        lines.append(_after_hole(0, ""))
     return "\n".join(["SECTIONS {", *lines, "} INSERT BEFORE .text;\n"])
 
 
@@ -58,23 +65,21 @@ def _is_apart(own: Segment, other: Segment) -> bool:
     return in_memory and (in_file or not other.filled)
 
 
-def segments(elf: Elf, level: int) -> tuple[Segment, Segment]:
-    """A level's code and data."""
-    sections = [elf.sections.get(f".trellis.{level}.{part}") for part in ("text", "data")]
-    own = [
-        segment
-        for section in sections
-        for segment in elf.segments
-        if section and segment.address == section.address and segment.address % PAGE == 0
-    ]
+def segments(elf: Elf, level: int) -> list[Segment]:
+    """A level's code, and its data if it has any."""
+    names = (f".trellis.{level}.text", f".trellis.{level}.data")
+    starts = [elf.sections[name].address for name in names if name in elf.sections]
+    own = [segment for segment in elf.segments if segment.address in starts]
     others = [segment for segment in elf.segments if segment not in own]
     if (
-        len(own) != 2
-        or own[1].address != whole_pages(own[0].address + own[0].size)
+        not own
+        or len(own) != len(starts)
+        or any(start % PAGE for start in starts)
+        or any(data.address != whole_pages(own[0].address + own[0].size) for data in own[1:])
         or not all(_is_apart(segment, other) for segment in own for other in others)
     ):
         raise KeelError(
             f"the linker did not give level {level} segments of its own",
             "link without a linker script, -N, or options that place sections",
         )
-    return own[0], own[1]
+    return own

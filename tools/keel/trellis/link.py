@@ -127,6 +127,8 @@ def _link_levels(arguments: list[str], settings: dict[str, str], scratch: str) -
 
     # What nothing reaches has no level, and must not stay behind at level 0.
     arguments += ["--gc-sections", "-znostart-stop-gc", "--rosegment", "-zmax-page-size=4096"]
+    # Whole pages for each segment, so that the fewest are touched at the start.
+    arguments.append("-zseparate-loadable-segments")
     if _link([*_runtime(settings["tools"], words, program, names), *arguments]):
         return 1
     try:

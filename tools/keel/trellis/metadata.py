@@ -54,9 +54,9 @@ def checksum(words: bytes) -> int:
 
 
 def _segments(elf: Elf, level: int) -> bytes:
-    code, data = layout.segments(elf, level)
-    sizes = (data.address - code.address, layout.whole_pages(data.size), data.filled)
-    return struct.pack("<4I", code.address, *sizes)
+    code, *data = layout.segments(elf, level)
+    sizes = (layout.whole_pages(data[0].size), data[0].filled) if data else (0, 0)
+    return struct.pack("<4I", code.address, layout.whole_pages(code.size), *sizes)
 
 
 def write(path: str, settings: dict[str, str], order: Order, placed: list[int]) -> None:

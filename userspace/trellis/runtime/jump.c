@@ -16,7 +16,7 @@
 typedef void jump_fn(sigjmp_buf target, int value);
 
 /* The C library's, if it is linked statically. */
-__attribute__((weak)) jump_fn __libc_siglongjmp;
+__attribute__((weak, visibility("hidden"))) jump_fn __libc_siglongjmp;
 /* Weak, so that a static program does not get the dynamic loader. */
 #pragma weak dlsym
 

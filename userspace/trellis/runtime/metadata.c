@@ -8,7 +8,7 @@ __attribute__((section(".note.trellis"), aligned(4))) const struct metadata __tr
 	.owner = METADATA_OWNER,
 };
 
-/* The linker keeps a level's two, so that neither of its segments is empty and merges away. */
+/* A first word for each segment, so that none is empty once unused sections are dropped. */
 __asm__(".irp level, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n"
 	".pushsection .text.trellis.\\level, \"ax\"\n"
 	".word 0\n"

@@ -6,8 +6,19 @@
 #include <stdatomic.h>
 #include <sys/single_threaded.h>
 
-static atomic_bool taken[STACKS_MAX];
+static atomic_uint taken[STACKS_MAX / 32];
 static pthread_key_t exit_key;
+
+static bool claim(unsigned i)
+{
+	return !(atomic_fetch_or_explicit(&taken[i / 32], BIT(i % 32), memory_order_acquire) &
+		 BIT(i % 32));
+}
+
+static void give_back(unsigned i)
+{
+	atomic_fetch_and_explicit(&taken[i / 32], ~BIT(i % 32), memory_order_release);
+}
 
 /* For a thread that exits or is cancelled before its call returns. */
 static void at_thread_exit(void *unused)
@@ -21,7 +32,8 @@ static void at_thread_exit(void *unused)
 static void release_other_threads(void)
 {
 	for (unsigned i = 0; i < __trellis_process.stack_count; i++)
-		taken[i] = i + 1 == __trellis_thread.slot;
+		if (i + 1 != __trellis_thread.slot)
+			give_back(i);
 }
 
 static void start_watching(void)
@@ -41,13 +53,13 @@ bool __trellis_take_slot(void)
 		self->watched = pthread_setspecific(exit_key, self) == 0;
 	}
 	for (unsigned i = 0; i < __trellis_process.stack_count; i++) {
-		if (!atomic_exchange_explicit(&taken[i], true, memory_order_acquire)) {
+		if (claim(i)) {
 			unsigned none = 0;
 
 			/* A signal handler may have taken one meanwhile. */
 			if (!__atomic_compare_exchange_n(&self->slot, &none, i + 1, false,
 							 __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-				taken[i] = false;
+				give_back(i);
 			return true;
 		}
 	}
@@ -60,5 +72,5 @@ void __trellis_release_slot(void)
 	unsigned slot = __atomic_exchange_n(&__trellis_thread.slot, 0, __ATOMIC_RELAXED);
 
 	if (slot)
-		atomic_store_explicit(&taken[slot - 1], false, memory_order_release);
+		give_back(slot - 1);
 }

@@ -35,6 +35,11 @@ __attribute__((noreturn)) static void refuse(const char *object, const char *cau
 		      remedy);
 }
 
+static void *pointer_to(uintptr_t address)
+{
+	return (void *)address; // NOLINT(performance-no-int-to-ptr): the kernel gives numbers
+}
+
 static void check_metadata(const char *object, const struct metadata *metadata)
 {
 	static const char rebuild[] = "build or install it again";
@@ -86,14 +91,16 @@ static void add_segments(struct plan *plan, const char *name, const struct dl_ph
 		if (!own->address)
 			continue;
 		if (!has_segment(object, own->address, own->code_size, PF_R | PF_X) ||
-		    !has_segment(object, own->address + own->code_size, own->data_size,
-				 PF_R | PF_W))
+		    (own->data_size && !has_segment(object, own->address + own->code_size,
+						    own->data_size, PF_R | PF_W)))
 			refuse(name, "its level metadata does not match its segments",
 			       "build or install it again");
 		add_range(plan, (struct keel_range){code, own->code_size, own->code_size, 0, level,
 						    KEEL_RANGE_EXECUTE});
-		add_range(plan, (struct keel_range){code + own->code_size, own->data_size,
-						    own->data_filled, 0, level, KEEL_RANGE_WRITE});
+		if (own->data_size)
+			add_range(plan, (struct keel_range){code + own->code_size, own->data_size,
+							    own->data_filled, 0, level,
+							    KEEL_RANGE_WRITE});
 	}
 	plan->levels |= metadata->levels;
 	if (sealed_count < OBJECTS_MAX)
@@ -109,9 +116,8 @@ static const struct metadata *find_note(const struct dl_phdr_info *object)
 			continue;
 		for (size_t at = 0; at + sizeof(struct metadata) <= header->p_memsz;
 		     at += sizeof(uint32_t)) {
-			// NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives numbers
 			const struct metadata *note =
-				(void *)(object->dlpi_addr + header->p_vaddr + at);
+				pointer_to(object->dlpi_addr + header->p_vaddr + at);
 
 			if (memcmp(note->owner, METADATA_OWNER, sizeof(note->owner)) == 0)
 				return note;
@@ -197,11 +203,9 @@ static void start(int count, char **arguments, char **environment)
 		explain(plan.program, -result);
 	for (const struct keel_range *pair = &plan.ranges[first_arena];
 	     pair < &plan.ranges[plan.count]; pair += 2) {
-		// NOLINTBEGIN(performance-no-int-to-ptr): the kernel gives numbers
 		process->heaps[pair->level] =
-			(struct arena){(char *)(uintptr_t)pair[0].start, own->heap_size};
-		process->stacks[pair->level] = (char *)(uintptr_t)pair[1].start;
-		// NOLINTEND(performance-no-int-to-ptr)
+			(struct arena){pointer_to(pair[0].start), own->heap_size};
+		process->stacks[pair->level] = pointer_to(pair[1].start);
 		process->highest = pair->level;
 	}
 	process->heap_size = own->heap_size;
