@@ -45,6 +45,12 @@ static inline size_t slot_index(uint64_t address, unsigned int level)
 	return (address >> level_shift(level)) % TABLE_SLOTS;
 }
 
+/* In one word, which saves a 32-bit CPU an instruction. */
+static inline bool desc_is_valid(uint64_t descriptor)
+{
+	return (uint32_t)descriptor & 1;
+}
+
 static inline phys_t desc_address(uint64_t descriptor)
 {
 	return descriptor & DESC_ADDRESS;

@@ -202,17 +202,17 @@ static ALWAYS_INLINE bool update_user_page(struct frame_table frames, uint64_t *
 	uint64_t old = LOAD(slot);
 
 	if (!is_plain_user_page(descriptor)) {
-		if (descriptor & DESC_VALID)
+		if (desc_is_valid(descriptor))
 			return false;
 		STORE(slot, descriptor);
-		if (old & DESC_VALID)
+		if (desc_is_valid(old))
 			frame_put(frame_word_in(frames, desc_address(old)));
 		return true;
 	}
 
 	uint32_t *word = frame_word_in(frames, desc_address(descriptor));
 
-	if (LIKELY(!(old & DESC_VALID))) {
+	if (LIKELY(!desc_is_valid(old))) {
 		if (!frame_get(word))
 			return false;
 	} else if (((old ^ descriptor) & ~DESC_PERMISSIONS) || !word ||
@@ -311,7 +311,7 @@ static ALWAYS_INLINE bool list_is_readable(struct frame_table frames, phys_t lis
 	       frame_is_data(LOAD(first) | LOAD(first + 1));
 }
 
-NOINLINE struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t list, uint64_t count)
+HOT_CALL struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t list, uint64_t count)
 {
 	struct frame_table frames = frame_table();
 	uint32_t *word = frame_word_in(frames, base);
@@ -340,7 +340,7 @@ static ALWAYS_INLINE bool is_run_in_one_table(phys_t first, uint64_t count)
 	       count <= TABLE_SLOTS - first % PAGE_SIZE / sizeof(uint64_t);
 }
 
-NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_t count)
+HOT_CALL struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_t count)
 {
 	struct frame_table frames = frame_table();
 	uint32_t *word = frame_word_in(frames, first);
@@ -352,7 +352,7 @@ NOINLINE struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_
 
 	uint64_t *slots = arch_memory(first);
 
-	for (uint64_t i = 0; i < count; i++)
+	for (size_t i = 0; i < (size_t)count; i++)
 		update_user_page(frames, &slots[i], 0); /* clearing a user page cannot fail */
 	frame_unlock(word, USER_PAGES);
 	return reply_ok(count);
@@ -373,12 +373,12 @@ static ALWAYS_INLINE bool flip_user_page(struct frame_table frames, uint64_t *sl
 	return true;
 }
 
-NOINLINE struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t count,
+HOT_CALL struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t count,
 					 uint64_t bits)
 {
 	struct frame_table frames = frame_table();
 	uint32_t *word = frame_word_in(frames, first);
-	uint64_t done = 0;
+	size_t done = 0;
 
 	if (!is_run_in_one_table(first, count) || !bits ||
 	    (bits & ~(DESC_PERMISSIONS & ~DESC_KERNEL_NO_EXEC)))
