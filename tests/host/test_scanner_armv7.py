@@ -42,6 +42,8 @@ HARMLESS = [
 ]
 ALL = [*HARMLESS, *(line for lines in FORBIDDEN.values() for line in lines)]
 NOP = bytes(4)
+# Whether it is Thumb, and its offset among 160 zero bytes, of which the scanner skips the last.
+PLACES = [*((False, at) for at in (0, 60, 64, 156)), *((True, at) for at in (0, 2, 62, 126, 154))]
 
 
 def link(folder, source):
@@ -70,8 +72,8 @@ def encodings(tmp_path_factory):
 @pytest.mark.parametrize("kind", FORBIDDEN)
 def test_forbidden_instructions_are_found_at_each_place(scanner, encodings, kind):
     for line in FORBIDDEN[kind]:
-        for thumb, offset in ((False, 0), (False, 36), (True, 0), (True, 2), (True, 34)):
-            text = (bytes(offset) + encodings[line, thumb]).ljust(40, b"\0")
+        for thumb, offset in PLACES:
+            text = (bytes(offset) + encodings[line, thumb]).ljust(160, b"\0")
             found = [(hit.offset, hit.kind, hit.thumb) for hit in scanner.scan(text, "el1")]
             assert (offset, kind, thumb) in found, line
             assert not any(scanner.scan(text, "el2"))

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define GROUP 16
+
 #define UNCONDITIONAL 0xfU
 #define MCR_MASK 0x0f100f10U
 #define MCR_P15 0x0e000f10U
@@ -100,16 +102,28 @@ static __attribute__((noinline)) uint32_t classify_word(const uint32_t *word, co
 	return word + 1 < end ? classes | scan_classify_thumb(*word >> 16, word[1]) : classes;
 }
 
+/* Linux pads its text to 2 MiB. Zero is harmless, as a word and as either half of one. */
+static const uint32_t *before_padding(const uint32_t *text, const uint32_t *end)
+{
+	for (; end - text >= GROUP; end -= GROUP) {
+		uint32_t bits = 0;
+
+		for (ptrdiff_t i = -GROUP; i < 0; i++)
+			bits |= end[i];
+		if (bits)
+			break;
+	}
+	return end;
+}
+
 size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
 {
 	const bool *as_either = suspects()->as_either;
 	const bool *as_thumb = suspects()->as_thumb;
-	const uint32_t *end = text + count;
+	const uint32_t *end = forbidden ? before_padding(text, text + count) : text;
 
-	if (!forbidden)
-		return count;
-		/* A million words lie on the way to every boot, and the tables pass over nearly
-		 * all. */
+	/* A million words lie on the way to every boot, and the tables pass over nearly
+	 * all. */
 #pragma GCC unroll 8
 	for (const uint32_t *word = text; word != end; word++) {
 		bool suspect = as_either[*word >> 20] | as_thumb[*word >> 4 & (STARTS - 1)];

@@ -111,7 +111,7 @@ def _versions(modes: Sequence[str], arguments: argparse.Namespace) -> dict[str, 
             kernel = cache.manifest(build_kernel(Variant(mode != STOCK, testing, arch)).directory)
             builds[mode] = {"packages": kernel["packages"], "kernel_sha256": kernel["image_sha256"]}
         if mode != STOCK:
-            built = cache.manifest(monitor.build(mode, testing=testing))
+            built = cache.manifest(monitor.build(mode, testing=testing, arch=arch))
             builds[mode]["monitor_sha256"] = built["monitor_sha256"]
     return {
         "keel": __version__,
