@@ -8,12 +8,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/random.h>
 #include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -27,12 +29,14 @@
 #define FILE_CONTEXTS "/etc/keel/file_contexts"
 #define SELINUXFS "/sys/fs/selinux"
 #define BINDERFS "/dev/binderfs"
+#define BOOT_SEED "/sys/firmware/devicetree/base/chosen/rng-seed"
 #define BUSYBOX "/bin/busybox"
 #define INIT "/sbin/init"
 #define HOST_NAME "keel"
 
 enum {
-	SHARED_DIRECTORY = 01777
+	SHARED_DIRECTORY = 01777,
+	SEED_SIZE = 64,
 };
 
 static void check(long result, const char *what)
@@ -111,6 +115,34 @@ static void make_binder(void)
 		chmod("/dev/binder", 0666);
 }
 
+/* Linux 4.9 ignores the boot loader's seed, and on an idle machine getrandom() would never return.
+ */
+static void credit_boot_seed(void)
+{
+	struct {
+		int bits;
+		int size;
+		char bytes[SEED_SIZE];
+	} seed = {0};
+
+	if (getrandom(seed.bytes, 1, GRND_NONBLOCK) == 1)
+		return;
+
+	int source = open(BOOT_SEED, O_RDONLY | O_CLOEXEC);
+
+	if (source < 0)
+		return;
+	seed.size = (int)read(source, seed.bytes, sizeof(seed.bytes));
+	seed.bits = seed.size * CHAR_BIT;
+	close(source);
+
+	int pool = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+
+	check(pool, "/dev/urandom");
+	check(ioctl(pool, RNDADDENTROPY, &seed), BOOT_SEED);
+	close(pool);
+}
+
 static void link_busybox(void)
 {
 	pid_t child = fork();
@@ -167,6 +199,7 @@ int main(void)
 		label_files(FILE_CONTEXTS);
 		reopen_console();
 	}
+	credit_boot_seed();
 	execl(INIT, INIT, NULL);
 	err(EXIT_FAILURE, INIT);
 }
