@@ -10,6 +10,7 @@ from keel import authority, cache, image, monitor
 from keel.architecture import ARMV7
 from keel.board import MAX_DENIED, Board, Console
 from keel.errors import KeelError
+from keel.layout import ARMV7_ALIGNMENT_AT, armv7_alignment
 
 MANIFEST_VERSION = 1
 MODES = {"el1": 1, "el2": 2}
@@ -88,10 +89,13 @@ def pack(
     packed = bytearray(monitor_binary.ljust(kernel_offset, b"\0") + kernel)
     packed[manifest_offset : manifest_offset + len(manifest)] = manifest
     # The boot loader then puts the kernel just where it must run, and nothing is moved.
-    text_offset = (kernel_text_offset - kernel_offset) % _KERNEL_ALIGNMENT
+    alignment = armv7_alignment(kernel) if is_armv7 else _KERNEL_ALIGNMENT
+    text_offset = (kernel_text_offset - kernel_offset) % alignment
     struct.pack_into("<QQ", packed, 8, text_offset, tree_offset + TREE_SIZE)
     if is_armv7:
         struct.pack_into("<I", packed, _ZIMAGE_END, len(packed))
+        asked = slice(ARMV7_ALIGNMENT_AT, ARMV7_ALIGNMENT_AT + 4)
+        packed[asked] = kernel[asked]
     return bytes(packed)
 
 

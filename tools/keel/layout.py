@@ -12,6 +12,7 @@ from keel.errors import KeelError
 
 MIB = 1 << 20
 IMAGE_ALIGNMENT = 2 * MIB
+ARMV7_ALIGNMENT_AT = 24
 
 _HEADER = struct.Struct("<8xQQQ24x4s4x")
 _MAGIC = b"ARM\x64"
@@ -33,6 +34,12 @@ class ImageHeader:
     alignment: int = IMAGE_ALIGNMENT
 
 
+def armv7_alignment(image: bytes) -> int:
+    """The boundary from which the text_offset of one of Keel's ARMv7 images counts."""
+    asked = struct.unpack_from("<I", image, ARMV7_ALIGNMENT_AT)[0]
+    return _ARMV7_ALIGNMENT if asked else IMAGE_ALIGNMENT
+
+
 def read_image_header(path: Path, arch: Architecture = ARM64) -> ImageHeader:
     remedy = f"give the uncompressed arch/{arch.linux}/boot/Image of Linux 4.6 or later"
     if not path.is_file():
@@ -42,7 +49,8 @@ def read_image_header(path: Path, arch: Architecture = ARM64) -> ImageHeader:
     text_offset, image_size, flags, magic = _HEADER.unpack(start)
     if arch is ARMV7:
         if magic == _ARMV7_MAGIC:
-            return ImageHeader(text_offset, max(image_size, path.stat().st_size))
+            size = max(image_size, path.stat().st_size)
+            return ImageHeader(text_offset, size, armv7_alignment(start))
         # Linux's has no header. Its first instruction is unconditional, in ARM state.
         if magic == _MAGIC or start[0x24:0x28] == _ZIMAGE_MAGIC or start[3] >> 4 != 0xE:
             raise KeelError(f"{path} is not an ARMv7 Image", remedy)

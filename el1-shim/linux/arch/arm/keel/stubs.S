@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The room that the kernel leaves for the monitor, and where the monitor enters the kernel. */
+#include <linux/const.h>
 #include <linux/linkage.h>
 
 #include <asm/assembler.h>

@@ -32,5 +32,8 @@ FORBIDS(CONFIG_ARM_PV_FIXUP);
 FORBIDS(CONFIG_MCPM);
 FORBIDS(CONFIG_HAVE_TCM);
 
+/* A handle carries the address of its terms in 64 bits. */
+FORBIDS(CONFIG_ANDROID_BINDER_IPC_32BIT);
+
 /* The monitor's own TLB invalidations lack this workaround. */
 FORBIDS(CONFIG_ARM_ERRATA_798181);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The selftest's own pieces of kernel text, and code that it copies elsewhere. */
+#include <linux/const.h>
 #include <linux/linkage.h>
 
 #include <asm/assembler.h>

@@ -5,6 +5,8 @@
 
 #include <linux/mm.h>
 
+#include <keel/compat.h>
+
 #define KEEL_LINEAR_SIZE ((unsigned long)high_memory - PAGE_OFFSET)
 #define keel_linear_to_phys(address) __pa(address)
 

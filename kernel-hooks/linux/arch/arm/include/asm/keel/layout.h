@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Assembly: a header like that of arm64's Image, then struct keel_kernel_layout. */
 #include <keel/abi.h>
+#include <keel/compat.h>
+
+#ifdef KEEL_HAS_COARSE_PLACEMENT
+#define KEEL_ALIGNMENT 0x1000000
+#else
+#define KEEL_ALIGNMENT 0 /* a block */
+#endif
 
 /* clang-format off */
 .Lkeel_header:
@@ -8,7 +15,8 @@
 	.long	0
 	.long	TEXT_OFFSET, 0
 	.long	_end - .Lkeel_header, 0
-	.skip	32
+	.long	KEEL_ALIGNMENT
+	.skip	28
 	.ascii	"ARM2"
 	.long	0
 
