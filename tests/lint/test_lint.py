@@ -99,7 +99,7 @@ def test_clang_tidy(source, arch):
         guest += [*engine.CFLAGS, "-isystem", layer.library_headers(arch)]
     if source.parent.name in ("authority", "keelctl"):
         guest += [*rootfs.GUEST_INCLUDES, "-isystem", levelauthority.pam_headers(ARM64)]
-    if "trellis" in source.parts:
+    if "trellis" in (*source.parts, source.stem):
         guest += [*trellis.RUNTIME_FLAGS, "-Wno-unknown-attributes"]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]

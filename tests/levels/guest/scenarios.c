@@ -24,6 +24,8 @@
 #include <keel/authority.h>
 #include <keel/trellis.h>
 
+// NOLINTBEGIN(performance-no-int-to-ptr): addresses are what this is about
+
 #define PAGE 4096UL
 #define SLOT KEEL_SLOT_SIZE
 #define HEAP_SIZE (4 * SLOT)
@@ -460,3 +462,5 @@ int main(int argc, char **argv)
 	fprintf(stderr, "usage: %s SCENARIO\n", argv[0]);
 	return 2;
 }
+
+// NOLINTEND(performance-no-int-to-ptr)

@@ -33,6 +33,8 @@
 #include <keel/trellis.h>
 #include <trellis.h>
 
+// NOLINTBEGIN(performance-no-int-to-ptr): addresses are what this is about
+
 #define ADMINISTRATOR 2
 #define ADMIN __attribute__((trellis_level(ADMINISTRATOR), noinline))
 #define PAGE ((size_t)4096)
@@ -61,8 +63,9 @@ ADMIN static void leave_secrets(void)
 	in_global = &secret;
 	in_stack = deep;
 	secret = *in_heap = deep[0] = fresh;
+	// NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): its old stack is the point
 	fingerprint = fresh * SCRAMBLE;
-} /* NOLINT(clang-analyzer-core.StackAddressEscape): its old stack is the point */
+}
 
 ADMIN uintptr_t reveal(void)
 {
@@ -561,7 +564,7 @@ int main(int argc, char **argv)
 			       attempts[i].summary);
 		} else if (strcmp(argv[1], attempts[i].name) == 0) {
 			require(!pipe(to_helper) && !pipe(to_admin), "cannot make a pipe");
-			signal(SIGSEGV, on_fault);
+			sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault}, NULL);
 			log_in();
 			leave_secrets();
 			log_out();
@@ -573,3 +576,5 @@ int main(int argc, char **argv)
 		fprintf(stderr, "usage: %s --list | ATTEMPT\n", argv[0]);
 	return list ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+// NOLINTEND(performance-no-int-to-ptr)
