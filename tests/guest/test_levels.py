@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kernel's interface for levels, in each mode and on each architecture: tests/levels/guest holds the scenarios."""
+"""The kernel's interface for levels: tests/levels/guest holds the scenarios."""
 
 import json
 import re
 
 import pytest
 
-from keel.guest import run_guest
+from guest_steps import output_of, run_steps
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
 from keel.programs import Program, build_layer
@@ -38,18 +38,7 @@ def guest(request):
     options = BootOptions(
         board=board, mode=mode, cpus=2, firmware="none", layers=(layer,), timeout=600
     )
-    script = "".join(
-        f"echo '@@ {name}'; ({step}) 2>&1; echo \"@@ $?\"\n" for name, step in STEPS.items()
-    )
-    result = run_guest(options, ["sh", "-c", script])
-    steps = re.findall(r"^@@ (\w+)\n(.*?)@@ (\d+)$", result.stdout.decode(), re.M | re.S)
-    return result.console, {name: (int(status), output) for name, output, status in steps}
-
-
-def output_of(guest, name):
-    status, output = guest[1][name]
-    assert status == 0, output
-    return output
+    return run_steps(options, STEPS)
 
 
 @pytest.mark.parametrize("name", ["enrol", *SCENARIOS])

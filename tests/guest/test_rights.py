@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from guest_steps import output_of, run_steps
 from keel import authority, libkeel, rootfs
 from keel.architecture import ARM64
 from keel.guest import run_guest
@@ -55,18 +56,7 @@ def guest(request, update):
     options = BootOptions(
         mode=request.param, cpus=4, firmware="none", layers=(layer(),), files=(update,), timeout=900
     )
-    script = "".join(
-        f"echo '@@ {name}'; ({step}) 2>&1; echo \"@@ $?\"\n" for name, step in STEPS.items()
-    )
-    result = run_guest(options, ["sh", "-c", script])
-    steps = re.findall(r"^@@ (\w+)\n(.*?)@@ (\d+)$", result.stdout.decode(), re.M | re.S)
-    return result.console, {name: (int(status), output) for name, output, status in steps}
-
-
-def output_of(guest, name):
-    status, output = guest[1][name]
-    assert status == 0, output
-    return output
+    return run_steps(options, STEPS)
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

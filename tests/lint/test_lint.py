@@ -103,7 +103,8 @@ def test_clang_tidy(source, arch):
         guest += [*trellis.RUNTIME_FLAGS, "-Wno-unknown-attributes"]
     if source.parent.name == "servicemanager":
         guest += ["-isystem", debian.unpacked("android-native") / "root/cmds/servicemanager"]
-    passes("clang-tidy", "--quiet", source, *([] if own_flags else guest))
+    own = [f"--extra-arg=-isystem{monitor.bearssl_source()}/inc"]
+    passes("clang-tidy", "--quiet", source, *(own if own_flags else guest))
 
 
 def test_every_file_names_its_licence():

@@ -106,7 +106,7 @@ static int call_at(int range)
 					 : ((int (*)(void))((uintptr_t)start_of(range) | thumb))();
 }
 
-static void describe(const char *realm)
+static void describe(void)
 {
 	char *area = mmap(NULL, 3 * SLOT, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	char *image = area + SLOT + 5 * PAGE;
@@ -123,8 +123,7 @@ static void describe(const char *realm)
 	ranges[OWNER_STACKS] =
 		(struct keel_range){0, SLOT, 0, GUARD_STRIDE, OWNER, KEEL_RANGE_WRITE};
 	program = (struct keel_program){
-		KEEL_TRELLIS_VERSION, RANGES, (uintptr_t)ranges, "", {0x1, 0x3, 0x5, 0xf}};
-	strcpy(program.realm, realm);
+		KEEL_TRELLIS_VERSION, RANGES, (uintptr_t)ranges, "scenarios", {0x1, 0x3, 0x5, 0xf}};
 }
 
 static long enter_program(void)
@@ -372,8 +371,8 @@ static void spawns(void)
 
 	start_as(CLERK);
 
-	char *arguments[] = {"/proc/self/exe", strcpy((char *)start_of(CLERK_HEAP), "after_exec"),
-			     NULL};
+	char *arguments[] = {"/proc/self/exe",
+			     strncpy((char *)start_of(CLERK_HEAP), "after_exec", PAGE), NULL};
 
 	EXPECT(!ask(KEEL_TRELLIS_END_LEASES, 0, 0));
 	EXPECT(!posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ));
@@ -454,7 +453,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc == 2 && i < sizeof(scenarios) / sizeof(*scenarios); i++) {
 		if (strcmp(argv[1], scenarios[i].name) == 0) {
 			signal(SIGSEGV, on_fault);
-			describe("scenarios");
+			describe();
 			scenarios[i].run();
 			return 0;
 		}
