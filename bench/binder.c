@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Binder calls from an app to a service. The stock kernel runs the same code, with no store. */
+#define _GNU_SOURCE
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -180,18 +182,27 @@ static void delegate(unsigned int operations)
 	rig_run(other_app, give_uris);
 }
 
+/*
+ * Whether the manager preempts whoever wakes it depends on what ran before, and changes the figure
+ * by a third. In SCHED_BATCH it never does.
+ */
+static void grow_tree_to_revoke(unsigned int count)
+{
+	require(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}) == 0, "SCHED_BATCH");
+	start();
+	grow_tree(count);
+}
+
 static void small_tree(unsigned int operations)
 {
 	(void)operations;
-	start();
-	grow_tree(1);
+	grow_tree_to_revoke(1);
 }
 
 static void large_tree(unsigned int operations)
 {
 	(void)operations;
-	start();
-	grow_tree(MANY);
+	grow_tree_to_revoke(MANY);
 }
 
 static void revoke_tree(unsigned int operations)
