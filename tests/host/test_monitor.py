@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from keel.architecture import ARCHITECTURES
+
 ROOT = Path(__file__).resolve().parents[2]
 MONITOR = ROOT / "monitor"
 TESTS = ROOT / "tests" / "monitor"
@@ -92,6 +94,17 @@ def armv7_runner(tmp_path_factory):
 @pytest.mark.parametrize("name", names_in(ARMV7_TESTS))
 def test_core_with_armv7s_tables(armv7_runner, name):
     run(armv7_runner, name, timeout=None if LONG_RUN else 60)
+
+
+@pytest.mark.parametrize("arch", ARCHITECTURES.values(), ids=str)
+@pytest.mark.parametrize("call", ["swap_if(word, 0, 1)", "increment_below(word, 9)"])
+def test_an_atomic_whose_result_is_ignored_still_stores(tmp_path, arch, call):
+    source, listing = tmp_path / "a.c", tmp_path / "a.s"
+    loop = f"for (; word < end; word++) (void)(word[9] && {call});"
+    source.write_text(f'#include "atomic.h"\nvoid f(uint32_t *word, uint32_t *end) {{ {loop} }}')
+    options = ["-O2", "-ffreestanding", f"-I{MONITOR}/arch/{arch}", "-S", "-o", listing]
+    run(f"{arch.monitor_cross_compile}gcc", *options, source)
+    assert re.search("strex|stxr", listing.read_text())
 
 
 def test_release_core_has_no_data_race(tmp_path):

@@ -27,6 +27,9 @@ static inline __attribute__((always_inline)) void store_pair(void *pair, uint64_
 	__builtin_choose_expr(sizeof(*(pointer)) == 8, store_pair(pointer, (uint64_t)(value)), \
 			      (void)(*(volatile __typeof__(*(pointer)) *)(pointer) = (value)))
 
+/* GCC 12 deletes an asm goto here, stores and all, if both ways out of it lead to one place. */
+#define KEEP_APART() __asm__ volatile("")
+
 static inline __attribute__((always_inline)) bool swap_if(uint32_t *word, uint32_t expected,
 							  uint32_t desired)
 {
@@ -38,6 +41,7 @@ static inline __attribute__((always_inline)) bool swap_if(uint32_t *word, uint32
 		     : differs);
 	return true;
 differs:
+	KEEP_APART();
 	return false;
 }
 
@@ -51,6 +55,7 @@ static inline __attribute__((always_inline)) bool increment_below(uint32_t *word
 		     : too_high);
 	return true;
 too_high:
+	KEEP_APART();
 	return false;
 }
 
