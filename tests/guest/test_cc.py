@@ -137,6 +137,27 @@ def test_arm64_pools_no_secret_at_level_0(cc):
         assert levels_holding("a.out", struct.pack("<d", 0.3719)) == {level}
 
 
+def test_armv7_levels_share_no_veneer(cc):
+    # The static C library is Thumb code, and this is ARM code.
+    source = """
+    int puts(const char *);
+    L(1) int say(const char *text) { TAIL return puts(text); }
+    int main(int n, char **words) { return say(*words); }
+    """
+    flags = ("-O2", "--arch=armv7", "-static")
+    cc(*flags, "-DTAIL=", a_c=source)
+    errors = cc(*flags, "-DTAIL=__attribute__((musttail))", a_c=source, fails=True)
+    assert "a veneer, which other levels may use" in errors
+
+
+def test_a_copy_without_the_tag_cannot_prevail(cc):
+    inline = "L(1) inline int f() { return 1; }\n"
+    cc("-c", "-fno-trellis", a_cpp=inline + "int g() { return f(); }")
+    cc("-c", b_cpp=inline + "int main() { return f(); }")
+    cc("b.o", "a.o")
+    assert "the linker takes it from a.o" in cc("a.o", "b.o", fails=True)
+
+
 MISTAKES = {
     "L(16) int a;": "level 16 is out of range: the levels are 0 to 15",
     "L(-1) int b;": "level -1 is out of range",

@@ -53,6 +53,18 @@ class Elf:
         section = self.sections.get(name)
         return self.image[section.offset : section.offset + section.size] if section else b""
 
+    def veneers(self) -> list[int]:
+        """The addresses of the linker's own stubs, unless the file is stripped."""
+        if b"Thunk_" not in self.contents(".strtab"):
+            return []
+        layout = "<I4xQ8x" if self.is_wide else "<II8x"
+        return [
+            address
+            for name, address in struct.iter_unpack(layout, self.contents(".symtab"))
+            if (text := self._string(self.sections[".strtab"].offset + name)).startswith("__")
+            and "Thunk_" in text
+        ]
+
     def exports(self) -> list[str]:
         """What the file defines for the dynamic loader."""
         symbols = struct.iter_unpack(

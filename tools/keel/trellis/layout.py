@@ -82,4 +82,9 @@ def segments(elf: Elf, level: int) -> list[Segment]:
             f"the linker did not give level {level} segments of its own",
             "link without a linker script, -N, or options that place sections",
         )
+    if any(0 <= address - own[0].address < own[0].size for address in elf.veneers()):
+        raise KeelError(
+            f"the linker put a veneer, which other levels may use, among level {level}'s code",
+            "a call has to reach its target: use fewer levels, -marm, and no musttail",
+        )
     return own

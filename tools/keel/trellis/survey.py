@@ -63,6 +63,11 @@ def read(output: str, link_map: str, shared: bool) -> tuple[graph.Program, set[s
         files = references.get(name, [])
         _check_tags(symbol, files)
         strangers = [file for file in files if name not in program.mentions.get(file, ())]
+        if symbol.tag and strangers and strangers[0] == files[0]:
+            raise KeelError(
+                f"{symbol.source} tags '{name}', but the linker takes it from {files[0]}",
+                "compile that file with keel cc too",
+            )
         if name == "main":
             symbol.pin = "the program starts here"
         elif strangers:

@@ -117,11 +117,16 @@ void Unit::after_optimising(Module &module)
 	for (const std::string &name : bodies)
 		if (Function *body = module.getFunction(name))
 			body->setLinkage(GlobalValue::InternalLinkage);
-	// It costs some speed, so files without a tag are left alone. ARMv7's pools are in the
-	// code.
-	if (has_tags && StringRef(module.getTargetTriple()).startswith("aarch64"))
-		for (Function &function : module)
+	for (Function &function : module) {
+		if (function.isDeclaration())
+			continue;
+		if (!StringRef(module.getTargetTriple()).startswith("aarch64"))
+			// A jump between ARM and Thumb code needs a veneer, and the linker would
+			// put one at some level and use it from all. A call needs none.
+			function.addFnAttr("disable-tail-calls", "true");
+		else if (has_tags) // it costs some speed
 			unpool_constants(function);
+	}
 	if (std::getenv("KEEL_TRELLIS_MALLOC"))
 		redirect_allocators(module);
 	graph.record_optimised(module);
