@@ -4,7 +4,7 @@
 import hashlib
 import struct
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from keel import cache, process
@@ -21,9 +21,9 @@ _NUMBER_SIZE = 32
 _KEY_SIZE_MAX = 64 << 10
 # How DER begins every uncompressed P-256 public key.
 _P256_PREFIX = bytes.fromhex("3059301306072a8648ce3d020106082a8648ce3d03010703420004")
-_MAKE_KEY = ("genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
-_KEY_REMEDY = f"give a PEM file with no passphrase, as made by `openssl {' '.join(_MAKE_KEY)}`"
-_DEVELOPMENT_LABEL = b"Keel DEVELOPMENT key, made by a build. Never ship a device that trusts it.\n"
+MAKE_KEY = ("genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
+_KEY_REMEDY = f"give a PEM file with no passphrase, as made by `openssl {' '.join(MAKE_KEY)}`"
+DEVELOPMENT_LABEL = b"Keel DEVELOPMENT key, made by a build. Never ship a device that trusts it.\n"
 
 
 def openssl(*arguments: str | Path, given: bytes = b"") -> bytes:
@@ -50,15 +50,22 @@ def kept_key(name: str, generate: Callable[[Path], None]) -> Path:
     return path
 
 
-def _generate_development_key(path: Path) -> None:
-    key = openssl(*_MAKE_KEY)
+def new_key(recipe: Sequence[str] = MAKE_KEY) -> bytes:
+    key = openssl(*recipe)
     if not key:
-        raise KeelError("OpenSSL cannot make a P-256 key", "see `keel doctor`")
-    write_key(path, _DEVELOPMENT_LABEL + key)
+        raise KeelError("OpenSSL cannot make a key", "see `keel doctor`")
+    return key
 
 
-def development_key(purpose: str = "policy") -> Path:
-    return kept_key(f"development-{purpose}", _generate_development_key)
+def development_key(purpose: str = "policy", recipe: Sequence[str] = MAKE_KEY) -> Path:
+    def generate(path: Path) -> None:
+        write_key(path, DEVELOPMENT_LABEL + new_key(recipe))
+
+    return kept_key(f"development-{purpose}", generate)
+
+
+def is_labelled(pem: bytes) -> bool:
+    return DEVELOPMENT_LABEL.strip() in pem
 
 
 def public_key(key: Path) -> bytes:

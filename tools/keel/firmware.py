@@ -9,6 +9,7 @@ from keel import cache, debian, toolchain
 from keel.board import Board, Firmware, Region, UBoot
 from keel.errors import KeelError
 from keel.images.uboot import build_u_boot
+from keel.keys import Key
 from keel.paths import SOURCE_ROOT
 
 _SP_MIN = SOURCE_ROOT / "firmware" / "sp_min"
@@ -18,6 +19,8 @@ OPTEE_FILES = {
     "BL32_EXTRA2": "tee-pageable_v2.bin",
 }
 _U_BOOT_RELOCATION = 64 << 20  # it moves itself, its heap and its stack to the top of RAM
+# E=0 keeps the compiler's warnings about Mbed TLS from being errors.
+_TRUSTED_BOOT = ("TRUSTED_BOARD_BOOT=1", "GENERATE_COT=1", "E=0")
 TF_A_OPTIONS = ("DEBUG=0", 'BUILD_MESSAGE_TIMESTAMP="by Keel"', "BUILD_STRING=keel")
 
 
@@ -32,7 +35,15 @@ class Flash:
         return self.u_boot, moved
 
 
-def build_firmware(board: Board) -> Flash:
+@dataclass(frozen=True)
+class Signing:
+    """For Trusted Board Boot. The keys below the root are made for one build, and dropped."""
+
+    root: Key
+    u_boot: Path
+
+
+def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
     settings = board.firmware
     if settings is None:
         raise KeelError(f"QEMU has no firmware for {board.name}", "give --firmware none")
@@ -45,6 +56,9 @@ def build_firmware(board: Board) -> Flash:
     for package in optee:
         folder = package / "root/usr/lib/optee" / settings.optee
         payloads |= {name: folder / file for name, file in OPTEE_FILES.items()}
+    mbedtls = [debian.unpacked("mbedtls")] if signing else []
+    if signing:
+        payloads["BL33"] = signing.u_boot
 
     def make(build: cache.Build) -> None:
         for name, payload in payloads.items():
@@ -57,22 +71,34 @@ def build_firmware(board: Board) -> Flash:
         shutil.copytree(_SP_MIN, tree / "plat/qemu/qemu" / _SP_MIN.name)
         variables = [*TF_A_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
         variables += [f"{name}={payload}" for name, payload in payloads.items()]
+        if signing:
+            (tree / "root.pem").symlink_to(signing.root.path.absolute())
+            variables += [*_TRUSTED_BOOT, "ROT_KEY=root.pem", f"MBEDTLS_DIR={mbedtls[0] / 'root'}"]
+            # A compiler cache does not see into .incbin, and would keep the last key's hash.
+            variables.append(f"ROTPK_HASH={signing.root.fingerprint}.bin")
         build.run(["make", toolchain.make_jobs(), *variables, "all", "fip"], cwd=tree)
         (fip,) = tree.glob("build/*/*/fip.bin")
         flash = pack_flash(fip.with_name("bl1.bin").read_bytes(), fip.read_bytes(), settings)
+        if signing and bytes.fromhex(signing.root.fingerprint) not in flash[: settings.fip_offset]:
+            raise KeelError(
+                f"TF-A was built to trust another key than {signing.root.path}",
+                "turn off any compiler cache",
+            )
         (build.out / "flash.bin").write_bytes(flash)
         build.manifest.update(
             compiler=toolchain.version(compiler),
             settings=settings.tf_a,
-            packages=debian.packages(*parts, *optee),
+            packages=debian.packages(*parts, *optee, *mbedtls),
             bl33_size=payloads["BL33"].stat().st_size,
         )
 
     inputs: list[cache.Input] = [repr(settings), toolchain.version(compiler), *TF_A_OPTIONS]
-    inputs += [part / cache.MANIFEST for part in (*parts, *optee)]
+    inputs += [part / cache.MANIFEST for part in (*parts, *optee, *mbedtls)]
+    inputs += [signing.root.fingerprint, signing.u_boot, *_TRUSTED_BOOT] if signing else []
     inputs += [] if optee else [_SP_MIN]
     title = f"building the firmware for {board.name}"
-    path = cache.entry(f"firmware-{board.name}", inputs, make, title=title)
+    name = f"firmware-{board.name}" + ("-signed" if signing else "")
+    path = cache.entry(name, inputs, make, title=title)
     u_boot_place = Region("U-Boot", settings.bl33_base, cache.manifest(path)["bl33_size"])
     return Flash(path / "flash.bin", u_boot_place, path)
 

@@ -27,6 +27,7 @@ POWER_OFF_SECONDS = 5.0
 CONSOLE_LINES = 100_000
 
 _SEE_MORE = "`keel run --console` shows the whole console"
+_RESIGN = "see the reason above; what has changed since it was signed must be built again"
 _POWER_DOWN = "reboot: Power down"
 
 
@@ -63,6 +64,10 @@ class BootStoppedError(GuestError):
         return self.console.partition("keel: stopped: ")[2].partition("\n")[0]
 
 
+class BootRefusedError(GuestError):
+    """A stage of the firmware would not start the next."""
+
+
 class GuestPanicError(GuestError):
     """The kernel, or the hypervisor under it, panicked."""
 
@@ -94,6 +99,12 @@ _FATAL_LINES = {
     ),
     r"Initramfs unpacking failed: (.*)": _Failure(
         GuestError, "the guest's files could not be unpacked", "give more --memory, or add less"
+    ),
+    r"^ERROR: +((?:BL2: )?Failed to load .*)": _Failure(
+        BootRefusedError, "TF-A refused the firmware", _RESIGN
+    ),
+    r'^## Error: ("bootm" returned.*)': _Failure(
+        BootRefusedError, "U-Boot refused the FIT", _RESIGN
     ),
     rf"^({U_BOOT_FAILED})": _Failure(
         GuestError, "the boot failed", "see U-Boot's message above, and check --kernel"

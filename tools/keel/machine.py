@@ -12,10 +12,13 @@ from keel import (
     debian,
     devicetree,
     fdt,
+    fit,
+    keys,
     levelauthority,
     process,
     rootfs,
     standin,
+    verifiedboot,
 )
 from keel.architecture import ARM64, Architecture
 from keel.board import Board, Console, Region, load_board
@@ -64,6 +67,8 @@ def check_options(options: BootOptions) -> Board:
         raise KeelError(
             f"Keel does not run under Xen on {board.name}", "leave out --under or --board"
         )
+    if options.verified_boot:
+        verifiedboot.check(options, board)
     qemu = standin.machine_of(board)
     if options.entry == "el1" and ("virtualization" not in qemu.switches or qemu.firmware):
         raise KeelError(f"QEMU cannot take EL2 from {board.name}", "leave out --entry")
@@ -202,7 +207,10 @@ class _Boot:
             self._add_firmware()
 
     def _add_firmware(self) -> None:
-        flash = build_firmware(self.board)
+        if self.options.verified_boot:
+            flash = verifiedboot.firmware(self.board, self.options.keys)
+        else:
+            flash = build_firmware(self.board)
         self.hardware += ["-bios", str(flash.image)]
         # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,
         # and QEMU has no power controller to wake that CPU again.
@@ -214,7 +222,9 @@ class _Boot:
 
     def start(self, image: Path, initramfs: Path, arguments: str) -> None:
         self.tree.append(devicetree.boot_arguments(arguments))
-        if self.chain:
+        if self.options.verified_boot:
+            self._start_verified(image, initramfs)
+        elif self.chain:
             entry = self._load_image("the boot image", image)
             self._run_u_boot(entry, self._load("the initramfs", initramfs))
         elif self.qemu.firmware:
@@ -226,6 +236,15 @@ class _Boot:
             # QEMU knows nothing of these, so all that can be done is to name a clash.
             for region in filter(self.layout.ram.holds, (*self.board.kept, *self.board.denied)):
                 self.layout.reserve(region)
+
+    def _start_verified(self, image: Path, initramfs: Path) -> None:
+        self.tree.append(verifiedboot.tree_additions(self.options.cpus))
+        self.layout.reserve(verifiedboot.FIT_PLACE)
+        entry, _ = self._place_image("the boot image", image)
+        signed, key = self.folder / "keel.fit", keys.find("image", self.options.keys)
+        fit.write(signed, key, entry.base, image, self._compile_tree(), initramfs)
+        verifiedboot.check_size(signed)
+        self._copy_to(verifiedboot.FIT_PLACE, signed)
 
     def _start_by(self, firmware: Path, image: Path, initramfs: Path) -> None:
         self.layout.place("QEMU's own device tree", 2 * MIB)
@@ -304,11 +323,10 @@ class _Boot:
         return tree
 
     def finish(self) -> Machine:
-        tree = self._compile_tree()
         if self.tree_place:
-            self._copy_to(self.tree_place, tree)
-        else:
-            self.payload += ["-dtb", str(tree)]
+            self._copy_to(self.tree_place, self._compile_tree())
+        elif not self.options.verified_boot:
+            self.payload += ["-dtb", str(self._compile_tree())]
         secure_log = self.folder / "secure.log"
         argv = [*self.hardware, *self.payload, "-serial", "stdio"]
         if self.chain:

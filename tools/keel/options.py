@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from keel import keys
 from keel.architecture import Architecture
 from keel.board import DEFAULT_BOARD, load_board
 from keel.errors import KeelError
@@ -42,6 +43,8 @@ class BootOptions:
     policy: Path | None = POLICY_SOURCES  # an image, or a folder of CIL
     policy_key: Path | None = None  # checks updates; by default the development key
     authority: str | None = None  # for levels; by default OP-TEE where there is one
+    verified_boot: bool = False
+    keys: Path | None = None  # from `keel keys make`; by default the development keys
     files: tuple[GuestFile, ...] = ()
     layers: tuple[Path, ...] = ()  # more cpio archives, such as rootfs.xtest_layer()
     test_kernel: bool = True
@@ -121,6 +124,13 @@ def add_software_arguments(group: argparse._ArgumentGroup) -> None:
         help="accept policy updates signed with this P-256 key (default: the development key)",
     )
     add(
+        "--keys",
+        type=Path,
+        metavar="FOLDER",
+        help="trust the keys from `keel keys make`, for policy updates and --verified-boot "
+        "(default: the development keys)",
+    )
+    add(
         "--authority",
         choices=AUTHORITIES,
         help="who checks credentials for Trellis levels (default: optee if the board, the "
@@ -176,6 +186,11 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
         help="the level at which the image is entered; el1 removes EL2 "
         "(default: el1 for --mode el1 --firmware none, otherwise el2)",
     )
+    add(
+        "--verified-boot",
+        action="store_true",
+        help="have TF-A verify the firmware, and U-Boot the image, tree, arguments and files",
+    )
     add("--under", choices=("xen",), help="run as a guest of this hypervisor")
     add("--icount", action="store_true", help="make a guest nanosecond one instruction")
     add("--gdb", action="store_true", help="start paused and wait for gdb, with no time limit")
@@ -199,6 +214,7 @@ def boot_options(arguments: argparse.Namespace) -> BootOptions:
         firmware=arguments.firmware,
         entry=arguments.entry,
         under=arguments.under,
+        verified_boot=arguments.verified_boot,
         icount=arguments.icount,
         gdb=arguments.gdb,
         timeout=arguments.timeout,
@@ -216,7 +232,8 @@ def software_options(options: BootOptions, arguments: argparse.Namespace) -> Boo
         stock_kernel=getattr(arguments, "stock_kernel", None),
         append=" ".join(arguments.append),
         policy=None if arguments.policy == "none" else Path(arguments.policy),
-        policy_key=arguments.policy_key,
+        policy_key=arguments.policy_key or (arguments.keys and keys.find("policy", arguments.keys)),
+        keys=arguments.keys,
         authority=arguments.authority,
         files=tuple(map(GuestFile.parse, arguments.add)),
     )

@@ -66,10 +66,12 @@ def _stop_group(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-def output(argv: Argv, *, remedy: str = "run `keel doctor`") -> str:
+def output(argv: Argv, *, remedy: str = "run `keel doctor`", cwd: Path | None = None) -> str:
     """The standard output of a short command that has to succeed."""
     environment = {**os.environ, "LC_ALL": "C"}
-    with child(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment) as process:
+    with child(
+        argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment, cwd=cwd
+    ) as process:
         stdout, stderr = process.communicate()
     if process.returncode != 0:
         raise KeelError(f"{argv[0]} failed:{quote_tail(stderr.decode(errors='replace'))}", remedy)

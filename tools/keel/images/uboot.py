@@ -27,7 +27,7 @@ Loader = Callable[[Region, Path], str]
 
 
 def build_u_boot(board: Board, settings: UBoot) -> Path:
-    """The folder that holds u-boot.bin."""
+    """The folder that holds u-boot.bin. With no defconfig, the settings are all there is."""
     source = debian.unpacked("u-boot-source")
     compiler = board.architecture.cross_compile
     requested = "".join(f"{line}\n" for line in (*_LEFT_OUT, *settings.settings))
@@ -39,9 +39,9 @@ def build_u_boot(board: Board, settings: UBoot) -> Path:
         (tree / "tools/Makefile").write_text(_TOOLS_MAKEFILE)
         command = ["make", toolchain.make_jobs(), f"CROSS_COMPILE={compiler}"]
         defconfig = tree / "configs" / settings.defconfig
-        if not defconfig.is_file():
+        if settings.defconfig and not defconfig.is_file():
             raise KeelError(f"U-Boot has no {settings.defconfig}", "correct u_boot.defconfig")
-        config = defconfig.read_text() + requested
+        config = (defconfig.read_text() if settings.defconfig else "") + requested
         if settings.additions:
             (tree / "arch/arm/dts/keel.dtsi").write_text(settings.additions.read_text("utf-8-sig"))
             config += 'CONFIG_DEVICE_TREE_INCLUDES="keel.dtsi"\n'
