@@ -5,6 +5,9 @@ import json
 
 import pytest
 
+from keel.guest import power_on
+from keel.machine import Machine
+from keel.options import BootOptions
 from trees import compile_tree
 
 
@@ -33,3 +36,12 @@ def test_a_release_bundle_passes_its_smoke_test(keel, tmp_path, monkeypatch, arg
     assert json.loads(built.stdout)["versions"]["monitor"] == "release"
     result = keel("smoke", "bundle")
     assert result.returncode == 0, result
+
+
+@pytest.mark.parametrize("board", ["xlnx-zcu102", "orangepi-pc"])
+def test_a_ports_bundle_boots_by_its_own_command(keel, tmp_path, monkeypatch, board):
+    built = keel("build", "-o", tmp_path / "bundle", "--json", "--test-builds", "--board", board)
+    monkeypatch.chdir(tmp_path / "bundle")
+    made = Machine(json.loads(built.stdout)["qemu"], None, None, tmp_path / "unused")
+    with power_on(made, BootOptions()) as guest:
+        assert guest.shows("(?s)el2 mode, locked.*4 covered", 180), guest.console

@@ -133,3 +133,15 @@ def test_a_flashed_qemu_board_boots_from_its_images_alone(
             if guest.shows("42 from the shell", 2):
                 return
         pytest.fail(guest.console)
+
+
+def test_the_probe_starts_from_the_disk(build, monkeypatch):
+    bundle, _ = build("qemu-virt")
+    monkeypatch.chdir(bundle.folder)
+    made = Machine(bundle.contents.qemu, None, None, bundle.folder / "unused")
+    with power_on(made, BootOptions()) as guest:
+        assert guest.shows("Hit any key", 60), guest.console
+        guest.send(b" ")
+        assert guest.shows("=> ", 60), guest.console
+        guest.send(b"setenv boot_scripts probe.scr; boot\n")
+        assert guest.shows("probe: mode: el2", 60), guest.console

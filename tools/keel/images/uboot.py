@@ -55,9 +55,8 @@ def build_u_boot(board: Board, settings: UBoot) -> Path:
         process.require("dtc")
         quicker = f"DTC={shutil.which('dtc')}", "HOSTCFLAGS=-O0"
         build.run([*command, *quicker, "u-boot.bin"], cwd=tree, env=_FIXED_TIME)
-        for result in ("u-boot.bin", "u-boot.dtb", ".config"):
-            if (tree / result).exists():  # QEMU's takes the machine's tree, and has none
-                (tree / result).rename(build.out / result)
+        for result in ("u-boot.bin", ".config"):
+            (tree / result).rename(build.out / result)
         build.manifest["packages"] = debian.packages(source)
 
     inputs: list[cache.Input] = [source / cache.MANIFEST, toolchain.version(compiler), requested]
