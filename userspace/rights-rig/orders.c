@@ -3,6 +3,7 @@
 #include "rig.h"
 
 #include <err.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ long rig_ask(const struct actor *service, const char *uri)
 		keel_call(rig_binder, rig_handles[service->number], RIG_ASK, &request, &reply);
 
 	if (result == 0)
-		result = keel_get_u32(&reply);
+		result = (long)(keel_get_u32(&reply) & LONG_MAX); /* or 32 bits would be an error */
 	keel_message_free(&reply);
 	keel_parcel_free(&request);
 	return result;
