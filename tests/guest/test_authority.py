@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 
 from keel import authority, programs, rootfs
-from keel.architecture import ARM64
+from keel.architecture import ARM64, ARMV7
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -20,7 +20,7 @@ from keel.paths import SOURCE_ROOT
 from keel.policy import compile_policy
 from keel.policy.image import Image
 
-BOTH = pytest.mark.parametrize("kind", ["optee", "pam"])
+EACH = pytest.mark.parametrize("kind", ["optee", "pam", "pam on armv7"])
 STORAGE = "/var/lib/optee-client"
 LONGEST = "x" * 255
 WRONG = "wrong credential; stayed; 0 ms; next"
@@ -74,13 +74,7 @@ def boot(options, steps):
     return {name: text.strip() for name, text in zip(parts[1::2], parts[2::2], strict=True)}
 
 
-@pytest.fixture(scope="module")
-def options(tmp_path_factory):
-    updates = tmp_path_factory.mktemp("t")
-    image = Image(compile_policy(sorted(rootfs.POLICY_SOURCES.glob("*.cil"))))
-    for serial in (4, 5, 6):
-        signed = authority.sign(image.with_serial(serial).data, authority.development_key())
-        (updates / str(serial)).write_bytes(signed)
+def probe_layer(arch):
     sources = (
         SOURCE_ROOT / "tests" / "authority" / "probe.c",
         rootfs.AUTHORITY_SOURCES / "client.c",
@@ -88,9 +82,20 @@ def options(tmp_path_factory):
         rootfs.MONITOR_INCLUDE,
     )
     probe = programs.Program("/probe", sources, ("-static", *rootfs.GUEST_INCLUDES))
-    layer = programs.build_layer(ARM64, "authority-probe", [probe])
+    return programs.build_layer(arch, "authority-probe", [probe])
+
+
+@pytest.fixture(scope="module")
+def options(tmp_path_factory):
+    updates = tmp_path_factory.mktemp("t")
+    image = Image(compile_policy(sorted(rootfs.POLICY_SOURCES.glob("*.cil"))))
+    for serial in (4, 5, 6):
+        signed = authority.sign(image.with_serial(serial).data, authority.development_key())
+        (updates / str(serial)).write_bytes(signed)
     # With icount, a sleep takes no time.
-    return BootOptions(cpus=1, icount=True, layers=(layer,), files=(GuestFile(updates, "/t"),))
+    return BootOptions(
+        cpus=1, icount=True, layers=(probe_layer(ARM64),), files=(GuestFile(updates, "/t"),)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -99,12 +104,16 @@ def guest(options):
     def first_boot(kind):
         if kind == "optee":
             return boot(options, STEPS | OPTEE_ONLY)
+        if kind == "pam on armv7":
+            return boot(
+                replace(options, board="qemu-virt-armv7", layers=(probe_layer(ARMV7),)), STEPS
+            )
         return boot(replace(options, mode="el1", firmware="none"), STEPS)
 
     return first_boot
 
 
-@BOTH
+@EACH
 def test_root_enrols_first_and_then_whoever_knows_the_credential(guest, kind):
     said = guest(kind)
     assert said["unenrolled"].startswith("no credential is enrolled")
@@ -115,7 +124,7 @@ def test_root_enrols_first_and_then_whoever_knows_the_credential(guest, kind):
     assert "error: enrolment has been closed" in said["closed"]
 
 
-@BOTH
+@EACH
 def test_the_credential_raises_its_own_level_and_no_other(guest, kind):
     said = guest(kind)
     assert said["app"] == "granted; rose; 5000 ms; next"
@@ -124,14 +133,14 @@ def test_the_credential_raises_its_own_level_and_no_other(guest, kind):
     assert said["denials"] == ""
 
 
-@BOTH
+@EACH
 def test_three_wrong_credentials_throttle_one_level_for_a_time(guest, kind):
     said = guest(kind)
     assert said["throttled"].splitlines() == [THROTTLED, "granted; rose; 60000 ms; next"]
     assert said["waited"] == "granted; rose; 5000 ms; next"
 
 
-@BOTH
+@EACH
 def test_a_malformed_request_is_refused_and_costs_no_guess(guest, kind):
     verdicts = dict(line.split(": ") for line in guest(kind)["malformed"].splitlines())
     assert verdicts.pop("whole") == "granted"
@@ -142,15 +151,15 @@ def test_a_malformed_request_is_refused_and_costs_no_guess(guest, kind):
     assert all("takes no such" in verdict for verdict in verdicts.values())
 
 
-@BOTH
+@EACH
 def test_a_confined_root_daemon_reads_no_secret(guest, kind):
     assert guest(kind)["secrets"].endswith("Permission denied")
 
 
-@BOTH
+@EACH
 def test_status_names_the_authority_and_its_limits(guest, kind):
     report = json.loads(guest(kind)["status"])["authority"]
-    assert (report["name"], report["rollback_counter"]) == (kind, kind == "optee")
+    assert (report["name"], report["rollback_counter"]) == (kind.split()[0], kind == "optee")
     text = " ".join(guest(kind)["status text"].split())
     assert "does not resist root" in text
     assert ("published signing key and has no RPMB" in text) == (kind == "optee")
