@@ -73,6 +73,7 @@ unsigned long keel_pool_free_frames(void);
 /* pool_frames.c: moving frames between the page allocator and the pool. */
 extern atomic_long_t keel_split_blocks;
 bool keel_split_block(struct page *page);
+struct page *keel_alloc_unaliased(gfp_t flags, unsigned int order);
 struct page *keel_take_frames(unsigned long *count);
 bool keel_return_frames(struct page *first, unsigned long count);
 bool keel_can_return(struct page *first, unsigned long count);

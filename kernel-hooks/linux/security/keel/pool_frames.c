@@ -102,7 +102,7 @@ static void free_frames(struct page *first, unsigned long count)
 }
 
 /* Holds on to what cannot serve until something can, or the allocator would offer it again. */
-static struct page *alloc_unaliased(gfp_t flags, unsigned int order)
+struct page *keel_alloc_unaliased(gfp_t flags, unsigned int order)
 {
 	struct page *page, *unfit, *next;
 	LIST_HEAD(set_aside);
@@ -116,12 +116,12 @@ static struct page *alloc_unaliased(gfp_t flags, unsigned int order)
 
 static struct page *alloc_in_split_block(void)
 {
-	struct page *page = alloc_unaliased(GFP_KERNEL, 0);
+	struct page *page = keel_alloc_unaliased(GFP_KERNEL, 0);
 	int tries = 0;
 
 	while (page && !block_is_split(page)) {
 		if (keel_split_block(page)) {
-			page = alloc_unaliased(GFP_KERNEL, 0);
+			page = keel_alloc_unaliased(GFP_KERNEL, 0);
 		} else if (++tries < SPLIT_TRIES && !fatal_signal_pending(current)) {
 			msleep(10);
 		} else {
@@ -135,7 +135,7 @@ static struct page *alloc_in_split_block(void)
 struct page *keel_take_frames(unsigned long *count)
 {
 	struct page *first =
-		alloc_unaliased(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN, KEEL_BLOCK_ORDER);
+		keel_alloc_unaliased(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN, KEEL_BLOCK_ORDER);
 
 	*count = first ? KEEL_BLOCK_FRAMES : 1;
 	if (first)

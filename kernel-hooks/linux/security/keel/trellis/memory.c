@@ -31,7 +31,7 @@ static const struct keel_range *range_at(const struct realm *realm, unsigned lon
 /* It comes from the linear map, since the monitor allows it no other. */
 struct page *keel_new_sealed_page(unsigned long address, gfp_t flags)
 {
-	struct page *page = alloc_page(GFP_USER | __GFP_ACCOUNT | flags);
+	struct page *page = keel_alloc_unaliased(GFP_USER | __GFP_ACCOUNT | flags, 0);
 
 	if (page)
 		page->index = address;
