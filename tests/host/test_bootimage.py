@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from keel import authority, board, bootimage, image
+from keel import authority, board, bootimage, image, levelauthority
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 
@@ -26,7 +26,7 @@ LAYOUT = image.Layout(
     published_end=0xB000,
     vectors=0x1800,
     gate=0x3000,
-    shared=0xC000,
+    shared=0xB000,
     empty_root=0xF000,
     normal_memory_index=0,
     device_memory_index=3,
@@ -57,7 +57,7 @@ def as_c_reads(folder, manifest, expressions):
         '#include <stdio.h>\n#include "manifest.h"\n'
         f"int main(void) {{ struct manifest m; fread(&m, sizeof(m), 1, stdin); {lines} }}"
     )
-    folders = ("include", "core", "services", "selinux", "arch/host", "arch/arm")
+    folders = ("include", "core", "services", "selinux", "levels", "arch/host", "arch/arm")
     includes = [f"-I{SOURCE_ROOT / 'monitor' / name}" for name in folders]
     subprocess.run(["gcc", *includes, "read.c", "-o", "read"], cwd=folder, check=True)
     result = subprocess.run(folder / "read", input=manifest, capture_output=True, check=True)
@@ -83,6 +83,7 @@ def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
         "m.kernel_sha256[31]": digest[31],
         "m.policy.capacity": authority.CAPACITY_MIN,
         "m.policy.key_is_for_development": 1,
+        "m.levels.kind == KEEL_AUTHORITY_DOMAIN && m.levels.domain[4] == 'a'": 1,
         "m.policy.first.bytes[31]": hashlib.sha256(b"a policy").digest()[31],
         "m.policy.key.x_and_y[63]": authority.public_key(authority.development_key())[63],
         "m.denied_count": len(BOARD.denied),
@@ -94,7 +95,12 @@ def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
         "KEEL_MODE_EL2": bootimage.MODES["el2"],
     }
     checks = ["scan", "log", "scan"]
-    packed = pack(kernel(text_offset=0x80000), disabled_checks=checks, policy=b"a policy")
+    packed = pack(
+        kernel(text_offset=0x80000),
+        disabled_checks=checks,
+        policy=b"a policy",
+        level_authority=levelauthority.for_manifest("pam"),
+    )
     assert as_c_reads(tmp_path, packed[MANIFEST_AT:0x2000], list(expected)) == expected
 
 
@@ -138,7 +144,7 @@ def test_a_wrong_file_is_named(content, cause):
         {"vectors": 0x1400},
         {"vectors": 0x3000},
         {"shared": 0xA000},
-        {"shared": 0xD000},
+        {"shared": 0xC000},
         {"empty_root": 0x7000},
         {"empty_root": 0x10000},
         {"published_end": 0x8000},
