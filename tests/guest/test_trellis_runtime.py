@@ -18,15 +18,16 @@ from keel.trellis.elf import Elf
 from trellis import builds
 
 REFUSED, CANNOT_START = 77, 78
+# A program runs its cases in this order, in one process.
 CASES = {
-    "crossings": "arguments callbacks sideways lease switching jumps signals pending storm "
-    "threads fork residue",
+    "crossings": "residue arguments callbacks sideways jumps signals pending storm fork threads "
+    "lease switching",
     "crossings-static": "arguments jumps signals threads",
-    "heaps": "levels random threads overrun",
+    "heaps": "random overrun threads levels",
     "heaps-static": "levels",
     "objects": "exceptions classes",
 }
-PASSING = [f"{program} {case}" for program, cases in CASES.items() for case in cases.split()]
+PASSING = [(program, case) for program, cases in CASES.items() for case in cases.split()]
 STOPPED = {
     "crossings refusal": (REFUSED, "level 3 was refused: wrong credential"),
     "crossings overflow": (128 + signal.SIGSEGV, ""),
@@ -122,7 +123,8 @@ def guest(request, tmp_path_factory):
     typed = "".join(f"{line}\\n" for line, _ in TILL)
     steps = {
         "enrol": " && ".join(f"echo {it} | keelctl enrol {who}" for who, it in CREDENTIALS.items()),
-        **{command: f"./{command}" for command in (*PASSING, *STOPPED)},
+        **{program: f"./{program} {cases}" for program, cases in CASES.items()},
+        **{command: f"./{command}" for command in STOPPED},
         "store": f"printf '{typed}' | ./store",
         "bank": "printf 'sesame\\nsesame\\n' | ./bank",
     }
@@ -137,7 +139,7 @@ def guest(request, tmp_path_factory):
     else:
         shutil.copy(builds.with_autoconf(arch) / "bank", folder / "bank-static")
         steps["bank-static"] = "printf 'sesame\\nsesame\\n' | ./bank-static"
-    results = run_steps({"board": request.param, "cpus": 2}, folder, steps)
+    results = run_steps({"board": request.param, "cpus": 2, "timeout": 1200}, folder, steps)
     assert results["enrol"][0] == 0, results["enrol"]
     return results
 
@@ -158,9 +160,9 @@ def stock(tmp_path_factory):
     return run_steps({"mode": "off", "cpus": 1}, folder, steps)
 
 
-@pytest.mark.parametrize("case", PASSING)
-def test_case(guest, case):
-    assert guest[case] == (0, "ok\n", "")
+@pytest.mark.parametrize(("program", "case"), PASSING)
+def test_case(guest, program, case):
+    assert f"{case} ok" in guest[program][1].splitlines(), guest[program]
 
 
 @pytest.mark.parametrize("case", STOPPED)
@@ -193,6 +195,7 @@ def test_it_refuses_to_run_without_keel(stock):
 
 
 def test_the_same_program_without_trellis_gives_in(stock):
-    assert stock["arguments"] == stock["refusal"] == (0, "ok\n", "")
+    assert stock["arguments"] == (0, "arguments ok\n", "")
+    assert stock["refusal"] == (0, "refusal ok\n", "")
     assert "not so that !is_mapped(left_data)" in stock["callbacks"][1]
     assert "not so that integer != MARK" in stock["residue"][1]

@@ -121,6 +121,8 @@ static void sideways(void)
 
 static void lease(void)
 {
+	trellis_logout();
+	credentials_given = 0;
 	for (int i = 0; i < 1000; i++)
 		locate_left();
 	EXPECT(credentials_given == 1);
@@ -139,6 +141,7 @@ static void cannot_go_below_its_stack(void)
 
 static void switching(void)
 {
+	EXPECT(trellis_switch(4) == 0 && trellis_switch(0) == 0);
 	locate_left();
 	locate_right();
 	EXPECT(trellis_switch(5) == -1 && errno == EINVAL);
@@ -247,6 +250,7 @@ static void signals(void)
 
 	locate_left();
 	locate_right();
+	handled = 0;
 	sigaction(SIGUSR1, &action, NULL);
 	sigaction(SIGUSR1, NULL, &former);
 	EXPECT(former.sa_sigaction == inspect && former.sa_flags & SA_ONSTACK);
@@ -286,6 +290,7 @@ LEFT static void keep_frames_through_a_jump(void)
 
 static void pending(void)
 {
+	handled = 0;
 	locate_right();
 	signal(SIGUSR1, jump_with_another_pending);
 	jumper = interrupt;
@@ -313,6 +318,7 @@ static void nothing_on_the_right(void)
 /* Signals that land at any instruction of a crossing. */
 static void storm(void)
 {
+	handled = 0;
 	locate_left();
 	locate_right();
 	signal(SIGALRM, tick);
@@ -482,5 +488,5 @@ int main(int count, char **words)
 		{"residue", residue},	  {"overflow", overflow},   {0},
 	};
 
-	return run_case(cases, count, words);
+	return run_cases(cases, count, words);
 }

@@ -176,5 +176,5 @@ int main(int count, char **words)
 		{0},
 	};
 
-	return run_case(cases, count, words);
+	return run_cases(cases, count, words);
 }

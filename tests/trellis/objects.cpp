@@ -119,5 +119,5 @@ int main(int count, char **words)
 {
 	static const test_case cases[] = {{"exceptions", exceptions}, {"classes", classes}, {}};
 
-	return run_case(cases, count, words);
+	return run_cases(cases, count, words);
 }

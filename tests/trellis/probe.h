@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the runtime's test programs share. Each runs the case that its argument names. */
+/* What the runtime's test programs share. Each runs the cases that its arguments name. */
 #ifndef PROBE_H
 #define PROBE_H
 
@@ -55,17 +55,23 @@ static inline int is_mapped(const void *address)
 	return written == 1;
 }
 
-static inline int run_case(const struct test_case *cases, int count, char **arguments)
+/* Checking a credential takes an emulated second, so several cases share one lease. */
+static inline int run_cases(const struct test_case *cases, int count, char **arguments)
 {
-	for (; count == 2 && cases->name; cases++) {
-		if (strcmp(cases->name, arguments[1]) == 0) {
-			cases->run();
-			EXPECT(trellis_current_level() == 0);
-			puts("ok");
-			return 0;
-		}
+	EXPECT(count == 2 || (trellis_switch(4) == 0 && trellis_switch(0) == 0));
+	for (int i = 1; i < count; i++) {
+		const struct test_case *found = cases;
+
+		while (found->name && strcmp(found->name, arguments[i]) != 0)
+			found++;
+		if (!found->name)
+			return 2;
+		found->run();
+		EXPECT(trellis_current_level() == 0);
+		printf("%s ok\n", found->name);
+		fflush(stdout);
 	}
-	return 2;
+	return 0;
 }
 
 #endif
