@@ -36,7 +36,7 @@ test: test-tools
 	@$(PYTEST) tests/lint tests/host tests/guest
 
 test-full: test-tools
-	@$(PYTEST) tests
+	@KEEL_EVERY_TARGET=1 $(PYTEST) tests
 
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)

@@ -3,11 +3,15 @@
 
 import json
 
+import pytest
+
 from selftest_report import check_whole_selftest
+from targets import BOARDS
 
 
-def test_el1_under_the_firmware_chain(keel):
-    check_whole_selftest(keel, "el1")
+@pytest.mark.parametrize("board", BOARDS)
+def test_el1_under_the_firmware_chain(keel, board):
+    check_whole_selftest(keel, "el1", "--board", board)
 
 
 def test_el1_under_xen(keel):

@@ -11,11 +11,11 @@ import pytest
 from apps.samples import CIL, FILES, MAC, MANIFEST, PACKAGE, App
 from keel.apps import package, signer
 from keel.apps.layer import GUEST_EXAMPLE
-from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
 from keel.programs import Program, build_layer
+from targets import targets
 
 HELPERS = Path(__file__).parents[1] / "apps"
 LEVEL = "s0:c0,c256,c512,c768"
@@ -169,9 +169,9 @@ STEPS = {
 }
 
 
-@pytest.fixture(scope="module", params=("el2", "el1"))
+@pytest.fixture(scope="module", params=targets(armv7=[]))
 def guest(request, files):
-    return run_steps(STEPS, mode=request.param, files=files)
+    return run_steps(STEPS, board=request.param.board, mode=request.param.mode, files=files)
 
 
 def test_the_example_works_with_no_denial_until_its_ads_reach_for_the_notes(guest):
@@ -276,11 +276,12 @@ def test_the_stock_kernel_runs_apps_and_takes_no_modules(files):
     assert guest["plain"] == f"u:r:untrusted_app:{LEVEL}"
 
 
-def test_a_change_cut_off_at_any_step_happens_wholly_or_not_at_all(files):
+@pytest.mark.parametrize("target", targets(modes=["el2"], armv7=[]))
+def test_a_change_cut_off_at_any_step_happens_wholly_or_not_at_all(files, target):
     steps = {"cut": f"python3 /cut_each_step.py {PACKAGE} /p/first.kapp /p/second.kapp"}
-    layer = build_layer(ARM64, "cut", [Program("/cut", (HELPERS / "cut.c",))])
+    layer = build_layer(target.architecture, "cut", [Program("/cut", (HELPERS / "cut.c",))])
     script = GuestFile(HELPERS / "cut_each_step.py")
-    output = run_steps(steps, files=(*files, script), layers=(layer,))["cut"]
+    output = run_steps(steps, board=target.board, files=(*files, script), layers=(layer,))["cut"]
     assert output.startswith("{"), output
     for change, cuts in json.loads(output).items():
         assert re.fullmatch("(before )+(after )+", "".join(f"{cut['state']} " for cut in cuts)), (

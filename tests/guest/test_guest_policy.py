@@ -2,6 +2,7 @@
 """The default policy, as a user meets it: on the stock kernel and in both of Keel's modes."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +10,8 @@ from keel import rootfs
 from keel.apps import package, signer
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
-from keel.options import MODES, BootOptions
+from keel.options import MODES
+from targets import targets
 
 APP = "u:r:untrusted_app:s0:c1,c257,c512,c768"
 SERVICES = {"keel-relay": "init", "syslogd": "logd", "pm": "installer", "zygote": "zygote"}
@@ -87,9 +89,19 @@ STEPS = {
 }
 
 
-@pytest.fixture(scope="module", params=MODES)
-def mode(request):
+@pytest.fixture(scope="module", params=targets(modes=MODES, armv7=["el1"]))
+def target(request):
     return request.param
+
+
+@pytest.fixture(scope="module")
+def mode(target):
+    return target.mode
+
+
+@pytest.fixture(scope="module")
+def has_optee(target):
+    return target.architecture is rootfs.OPTEE_ARCHITECTURE
 
 
 @pytest.fixture(scope="module")
@@ -106,17 +118,17 @@ def apps(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def guest(mode, apps, tmp_path_factory):
+def guest(target, has_optee, apps, tmp_path_factory):
     """What each step printed, from one boot through the whole chain."""
     added = tmp_path_factory.mktemp("files") / "added"
     added.touch()
-    options = BootOptions(
-        mode=mode,
+    options = replace(
+        target,
         cpus=2,
         timeout=400,
         append="sysctl.kernel.printk_ratelimit=0",
         files=(GuestFile(added), GuestFile(added, "/tmp"), *apps),
-        layers=(rootfs.xtest_layer(),),
+        layers=(rootfs.xtest_layer(),) if has_optee else (),
     )
     # The audit thread prints a denial a little after the call that caused it has returned.
     steps = STEPS | {"denials": f"sleep 1; {STEPS['denials']}"}
@@ -130,8 +142,8 @@ def test_the_guest_enforces_and_denies_what_it_does_not_know(guest):
     assert guest["enforcing"].split() == ["Enforcing", "1"]
 
 
-def test_a_boot_and_its_services_at_work_log_no_denial(guest):
-    assert guest["tee"] == "2 test cases of which 0 failed"
+def test_a_boot_and_its_services_at_work_log_no_denial(guest, has_optee):
+    assert not has_optee or guest["tee"] == "2 test cases of which 0 failed"
     assert guest["logger"].endswith("root: hello")
     assert "Run /init" in guest["boot log"]
     assert not re.findall(r".*(?:avc:|not defined in policy).*", guest["boot log"])
@@ -146,20 +158,21 @@ def test_no_domain_is_permissive(guest):
     assert [flag & PERMISSIVE_FLAG for flag in flags] == [0] * len(DOMAINS)
 
 
-def test_each_service_has_its_domain_and_only_the_command_is_the_shell(guest):
+def test_each_service_has_its_domain_and_only_the_command_is_the_shell(guest, has_optee):
     running = set(re.findall(r"^u:r:(\w+):s0 (.+)$", guest["processes"], re.MULTILINE))
     assert ("kernel", "kthreadd") in running
     assert {pair for pair in running if pair[0] != "kernel"} == {
         *((domain, name) for name, domain in SERVICES.items()),
-        ("tee", "ld-linux-aarch6"),
+        ("tee", "ld-linux-aarch6") if has_optee else ("authority", "authority"),
         ("shell", "sh"),
     }
     assert guest["id"] == "u:r:shell:s0"
 
 
-def test_files_have_their_labels(guest):
+def test_files_have_their_labels(guest, has_optee):
     found = re.findall(r"u:object_r:(\w+):s0 (\S+)", guest["labels"])
-    assert {path: label for label, path in found} == LABELS
+    expected = {path: label for path, label in LABELS.items() if has_optee or label != "tee_device"}
+    assert {path: label for label, path in found} == expected
 
 
 def test_libselinux_agrees_with_the_labels_set_at_boot(guest):

@@ -4,6 +4,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,12 +12,11 @@ import pytest
 from keel import libkeel
 from keel.apps import package, signer, weather
 from keel.apps.layer import EXAMPLE
-from keel.architecture import ARM64
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
-from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
 from keel.programs import Program, build_layer
+from targets import targets
 
 HELPERS = Path(__file__).parents[1] / "permissions"
 MANIFESTS = SOURCE_ROOT.parent / "shared" / "data" / "manifests"
@@ -69,11 +69,13 @@ TWO = manifest(
 )
 
 
-@pytest.fixture(scope="module")
-def options(tmp_path_factory):
+@pytest.fixture(scope="module", params=targets(armv7=["el2"]))
+def options(request, tmp_path_factory):
     sources = (HELPERS / "probe.c", *weather.SERVICES.glob("protocol.*"), *libkeel.SOURCES)
     flags = ("-static", "-s", *libkeel.INCLUDES)
-    layer = build_layer(ARM64, "probe", [Program("/usr/bin/probe", sources, flags)])
+    layer = build_layer(
+        request.param.architecture, "probe", [Program("/usr/bin/probe", sources, flags)]
+    )
     folder, key = tmp_path_factory.mktemp("apps"), tmp_path_factory.mktemp("key") / "key.pem"
     signer.generate(key, "A stranger")
     probe = (layer.parent / "probe").read_bytes()
@@ -99,7 +101,9 @@ def options(tmp_path_factory):
         overlay = package.Member(OVERLAY.name.encode(), OVERLAY.read_bytes())
         write("kontalk-split", KONTALK.read_bytes(), more=[overlay])
         files.append(GuestFile(ANDROID_9, "/android9.xml"))
-    return {"files": tuple(files), "layers": (layer,), "firmware": "none", "cpus": 2}
+    return replace(
+        request.param, files=tuple(files), layers=(layer,), firmware="none", cpus=2, timeout=900
+    )
 
 
 def kontalk_step(app, *components):
@@ -196,13 +200,11 @@ if KONTALK.exists():
     STEPS["kontalk split"] = kontalk_step("kontalk-split", *KONTALK_COMPONENTS)
 
 
-@pytest.fixture(scope="module", params=("el2", "el1"))
-def guest(request, options):
+@pytest.fixture(scope="module")
+def guest(options):
     script = ". /converse.sh\n"
     script += "".join(f"echo '@@ {name}'; {{ {step}\n}} 2>&1\n" for name, step in STEPS.items())
-    result = run_guest(
-        BootOptions(mode=request.param, timeout=900, **options), ["bash", "-c", script]
-    )
+    result = run_guest(options, ["bash", "-c", script])
     print(result.stdout.decode(), *re.findall(r"avc:.*\n", result.console)[:50])
     parts = re.split(r"@@ (.*)\n", result.stdout.decode())
     return {name: text.splitlines() for name, text in zip(parts[1::2], parts[2::2], strict=True)}

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -17,6 +18,7 @@ from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
 from keel.policy import compile_policy
 from keel.programs import Program, build_layer
+from targets import targets
 
 SOURCES = SOURCE_ROOT / "tests" / "rights"
 SCENARIOS = re.findall(r"^\tSCENARIO\((\w+)\)", (SOURCES / "scenarios.c").read_text(), re.MULTILINE)
@@ -31,13 +33,13 @@ STEPS = {
 }
 
 
-def layer():
+def layer(arch):
     common = (SOURCES / "expect.h", *libkeel.RIG_SOURCES)
     programs = [
         Program(f"/{name}", (SOURCES / f"{name}.c", *common), libkeel.INCLUDES)
         for name in ("scenarios", "race")
     ]
-    return build_layer(ARM64, "rights-tests", programs)
+    return build_layer(arch, "rights-tests", programs)
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +53,11 @@ def update(tmp_path_factory):
     return GuestFile(folder / "update", "/update")
 
 
-@pytest.fixture(scope="module", params=["el2", "el1"])
+@pytest.fixture(scope="module", params=targets(armv7=["el1"]))
 def guest(request, update):
-    options = BootOptions(
-        mode=request.param, cpus=4, firmware="none", layers=(layer(),), files=(update,), timeout=900
+    layers = (layer(request.param.architecture),)
+    options = replace(
+        request.param, cpus=4, firmware="none", layers=layers, files=(update,), timeout=900
     )
     return run_steps(options, STEPS)
 
@@ -99,7 +102,7 @@ def test_nothing_is_left_or_broken(guest):
     ],
 )
 def test_a_service_is_told_why_it_can_have_no_store(options, words):
-    boot = BootOptions(cpus=1, firmware="none", layers=(layer(),), **options)
+    boot = BootOptions(cpus=1, firmware="none", layers=(layer(ARM64),), **options)
     result = run_guest(boot, ["/scenarios", SCENARIOS[0]])
     assert result.status == 1
     assert words in result.stderr.decode()

@@ -8,6 +8,7 @@ import pytest
 from keel.options import BootOptions
 from keel.selftest.boots import run_selftest
 from selftest_report import check_whole_selftest
+from targets import BOARDS
 
 QUICK = ("--firmware", "none", "--cpus", "1")
 PROGRAM = r"""#!/bin/sh
@@ -19,9 +20,10 @@ esac
 """
 
 
+@pytest.mark.parametrize("board", BOARDS)
 @pytest.mark.parametrize(("mode", "firmware"), [("el2", "chain"), ("el1", "none")])
-def test_every_attempt_passes(keel, mode, firmware):
-    check_whole_selftest(keel, mode, "--firmware", firmware)
+def test_every_attempt_passes(keel, board, mode, firmware):
+    check_whole_selftest(keel, mode, "--board", board, "--firmware", firmware)
 
 
 def test_el1_holds_after_closing_el2_under_the_firmware_chain(keel):

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import pytest
 
-from keel import authority, rootfs, toolchain
+from keel import authority, rootfs
+from keel.architecture import ARM64
 from keel.guest import GuestError, run_guest
 from keel.initramfs import GuestFile
 from keel.options import BootOptions
@@ -101,7 +102,7 @@ def files(tmp_path_factory):
     }
     for name, content in made.items():
         (folder / name).write_bytes(content)
-    subprocess.run([toolchain.CC, *rootfs.CFLAGS, "-o", folder / "probe", PROBE], check=True)
+    subprocess.run([ARM64.cc, *rootfs.CFLAGS, "-o", folder / "probe", PROBE], check=True)
     return folder, {name: refusal for name, (refusal, _) in (updates | modules).items()}
 
 

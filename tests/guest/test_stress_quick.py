@@ -2,8 +2,10 @@
 import pytest
 
 from stress_set import assert_every_part_passes
+from targets import BOARDS
 
 
+@pytest.mark.parametrize("board", BOARDS)
 @pytest.mark.parametrize("mode", ["el2", "el1"])
-def test_quick_stress_set(keel, mode):
-    assert_every_part_passes(keel("stress", "--quick", "--mode", mode, "--json"))
+def test_quick_stress_set(keel, board, mode):
+    assert_every_part_passes(keel("stress", "--quick", "--board", board, "--mode", mode, "--json"))

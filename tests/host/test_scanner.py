@@ -7,7 +7,8 @@ import struct
 
 import pytest
 
-from keel import cli, process, toolchain
+from keel import cli, process
+from keel.architecture import ARM64
 from keel.audit.disassembly import disassemble
 from keel.commands import audit
 from keel.scanner import Scanner
@@ -52,7 +53,7 @@ def link(folder, source):
     (folder / "kernel.S").write_text(source + "\n")
     options = ["-nostdlib", "-static", "-march=armv8.5-a+memtag+sve", "-Wl,-e0,--build-id=none"]
     place = "-Wl,-Ttext=0xffff800008000000"
-    process.output([toolchain.CC, *options, place, folder / "kernel.S", "-o", folder / "vmlinux"])
+    process.output([ARM64.cc, *options, place, folder / "kernel.S", "-o", folder / "vmlinux"])
     return folder / "vmlinux"
 
 
@@ -65,7 +66,7 @@ def scanner():
 def encodings(tmp_path_factory):
     lines = [*HARMLESS, *(line for lines in FORBIDDEN.values() for line in lines)]
     program = link(tmp_path_factory.mktemp("encodings"), "\n".join(lines))
-    process.output([f"{toolchain.CROSS_COMPILE}objcopy", "-O", "binary", program])
+    process.output([ARM64.tool("objcopy"), "-O", "binary", program])
     words = [bytes(word) for (word,) in struct.iter_unpack("4s", program.read_bytes())]
     return dict(zip(lines, words, strict=True))
 
@@ -167,7 +168,7 @@ def test_audit_counts_more_than_it_lists(tmp_path, capsys):
 
 def test_audit_passes_no_file_that_it_cannot_scan(tmp_path, capsys):
     good = link(tmp_path, KERNEL.format(first="smc #0", second="nop"))
-    objcopy = f"{toolchain.CROSS_COMPILE}objcopy"
+    objcopy = ARM64.tool("objcopy")
     process.output([objcopy, "--strip-all", good, tmp_path / "stripped"])
     process.output([objcopy, "--only-keep-debug", good, tmp_path / "debug"])
     process.output([objcopy, "-O", "binary", good, tmp_path / "Image"])

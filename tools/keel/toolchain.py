@@ -6,14 +6,12 @@ from functools import cache
 
 from keel import process
 
-CROSS_COMPILE = "aarch64-linux-gnu-"
-CC = f"{CROSS_COMPILE}gcc"
 # On ARMv7 too, so that large files and dates after 2038 work.
 WIDE_TYPES = ("-D_FILE_OFFSET_BITS=64", "-D_TIME_BITS=64")
 
 
 @cache
-def version(cross_compile: str = CROSS_COMPILE) -> str:
+def version(cross_compile: str) -> str:
     """Names the compiler and the linker, for cache keys and manifests."""
     programs = (f"{cross_compile}gcc", f"{cross_compile}ld")
     return "; ".join(process.output([name, "--version"]).splitlines()[0] for name in programs)
