@@ -97,11 +97,13 @@ def test_core_with_armv7s_tables(armv7_runner, name):
 
 
 @pytest.mark.parametrize("arch", ARCHITECTURES.values(), ids=str)
-@pytest.mark.parametrize("call", ["swap_if(word, 0, 1)", "increment_below(word, 9)"])
+@pytest.mark.parametrize(
+    "call", ["swap_if(word + i, 0, 1)", "increment_below(word + i, 0x3fffffff)"]
+)
 def test_an_atomic_whose_result_is_ignored_still_stores(tmp_path, arch, call):
     source, listing = tmp_path / "a.c", tmp_path / "a.s"
-    loop = f"for (; word < end; word++) (void)(word[9] && {call});"
-    source.write_text(f'#include "atomic.h"\nvoid f(uint32_t *word, uint32_t *end) {{ {loop} }}')
+    loop = f"for (int i = 0; i < count; i++) (void)(word[i + 9] && {call});"
+    source.write_text(f'#include "atomic.h"\nvoid f(uint32_t *word, int count) {{ {loop} }}')
     options = ["-O2", "-ffreestanding", f"-I{MONITOR}/arch/{arch}", "-S", "-o", listing]
     run(f"{arch.monitor_cross_compile}gcc", *options, source)
     assert re.search("strex|stxr", listing.read_text())
