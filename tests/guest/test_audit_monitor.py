@@ -36,6 +36,8 @@ def test_the_report_covers_the_build(keel, tmp_path, board, mode):
 
     guards = {guard["by"] for guard in report["guards"]}
     assert ("HCR.TVM" if mode == "el2" else "scan: mmu-control") in guards
+    if (board, mode) == ("qemu-virt-armv7", "el2"):  # which scans nothing
+        assert {"HSTR.T12", "HSTR.T15"} <= guards
     assert [refusal["name"] for refusal in report["refusals"] if not refusal["tests"]] == []
     assert "monitor/core/table.c:" in page.read_text()
     assert "BearSSL" in [package["name"] for package in json.loads(spdx.read_text())["packages"]]

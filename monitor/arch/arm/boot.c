@@ -147,6 +147,11 @@ _Noreturn void boot_first_cpu(const void *tree)
 	check_manifest();
 	machine_read(&machine, tree);
 	deny_what_is_out_of_reach(&machine.map.ram);
+
+	struct range given = {address_of(tree), address_of(tree) + fdt_totalsize(tree)};
+
+	require(!ranges_find(&monitor.denied, given), "the device tree lies in denied memory",
+		given.start);
 	mode_check_cpu();
 	claim_image();
 

@@ -95,6 +95,8 @@ void discard_instructions(void)
 /* Linux starts by discarding the first-level cache, dirty lines and all. */
 void prepare_caches_for_kernel(const struct ranges *own)
 {
+	/* Linux writes tables here with the MMU off, and moving it may have cached the place. */
+	clean_to_memory((struct range){kernel_image() - KERNEL_HEADROOM, kernel_image()});
 	clean_to_memory(monitor.kernel.shared);
 	clean_to_memory(monitor.kernel.service_pages);
 	for (size_t i = own->count; i-- > 0;)

@@ -9,7 +9,7 @@
 /* Linux's start-up uses all of these: the implementation's registers, ACTLR, set and way, the MMU.
  */
 #define HCR_SEALED (BIT(20) | BIT(21) | BIT(22) | BIT(26))
-#define HSTR_VECTOR_BASE BIT(12)
+#define HSTR_SEALED (BIT(12) /* VBAR */ | BIT(15) /* the implementation's, which TIDCP omits */)
 
 #define STAGE2_VTCR (BIT(31) | TCR_WALK | BIT(6) /* from level 1 */ | (64 - STAGE2_BITS))
 
@@ -62,7 +62,7 @@ void mode_attach_cpu(struct cpu *cpu)
 	WRITE_REGISTER(VTCR, STAGE2_VTCR);
 	WRITE_PAIR(VTTBR, stage2_root);
 	WRITE_REGISTER(HCR, HCR_ALWAYS | (sealed ? HCR_SEALED : 0));
-	WRITE_REGISTER(HSTR, sealed ? HSTR_VECTOR_BASE : 0);
+	WRITE_REGISTER(HSTR, sealed ? HSTR_SEALED : 0);
 	INSTRUCTIONS("isb");
 	WRITE_REGISTER(TLBIALLNSNH, 0);
 	INSTRUCTIONS("dsb nsh; isb");

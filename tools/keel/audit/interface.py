@@ -80,7 +80,7 @@ def list_firmware_calls(binary: Binary) -> list[str]:
 
 
 def list_traps(compilation: Compilation, arch: Architecture) -> list[Guard]:
-    names = ("HCR_ALWAYS", "HCR_SEALED", "HSTR_VECTOR_BASE")
+    names = ("HCR_ALWAYS", "HCR_SEALED", "HSTR_SEALED")
     always, sealed, hstr = constants(compilation, "mode_el2.c", names)
     guards = []
     for bit in range(32):
