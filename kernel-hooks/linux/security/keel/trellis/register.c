@@ -205,7 +205,8 @@ static int shut_out_tracers(void)
 {
 	int error = 0;
 
-	if (!current_is_single_threaded())
+	/* An exiting thread still touches user memory after it stops counting as live. */
+	if (get_nr_threads(current) != 1 || !current_is_single_threaded())
 		return -EBUSY;
 	if (mutex_lock_killable(&current->signal->cred_guard_mutex))
 		return -EINTR;
