@@ -181,7 +181,7 @@ def test_fork_queues_only_the_childs_entries(tmp_path):
     command = ["gcc", "-E", "-P", "-DCONFIG_KEEL", tree / "mm/memory.c"]
     source = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert "set_pte_at(src_mm)" in source
-    assert "keel_queue_pte(dst_mm)" in source
+    assert "keel_queue_forked_pte(dst_mm)" in source
 
 
 def test_a_feature_with_an_anchor_missing_does_not_fall_back(tmp_path):

@@ -5,11 +5,22 @@
 
 #include <keel/batch.h>
 
+#ifndef keel_forked_pte
+#define keel_forked_pte keel_stored_pte
+#endif
+
+static __always_inline void keel_queue_forked_pte(struct mm_struct *mm, unsigned long address,
+						  pte_t *slot, pte_t entry)
+{
+	keel_prepare_pte(entry);
+	keel_append(&raw_cpu_ptr(&keel_queues)->own, slot, keel_forked_pte(entry));
+}
+
 /* Fork asks this for every entry of a private mapping. */
 static __always_inline void keel_queue_wrprotect_if_writable(struct mm_struct *mm,
 							     unsigned long address, pte_t *slot)
 {
-	if (pte_write(*slot))
+	if (unlikely(pte_write(*slot)))
 		keel_queue_wrprotect(mm, address, slot);
 }
 

@@ -80,6 +80,13 @@ extern phys_addr_t __fdt_pointer;
 	return __pte(pte_val(entry) | PTE_RDONLY);
 }
 
+/* Fork has made the child's copy clean or write-protected, unless it never could be written. */
+static inline pte_t keel_derive_forked_pte(pte_t entry)
+{
+	return likely(pte_present(entry)) ? __pte(pte_val(entry) | PTE_RDONLY) : entry;
+}
+
+#define keel_forked_pte keel_derive_forked_pte
 #define keel_stored_pte keel_derive_pte
 #define __sync_icache_dcache(entry) __sync_icache_dcache(entry, 0)
 #endif
