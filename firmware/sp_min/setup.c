@@ -43,7 +43,7 @@ void sp_min_plat_arch_setup(void)
 		SECURE_RANGE(BL_CODE_BASE, BL_CODE_END, MT_CODE),
 		SECURE_RANGE(BL_RO_DATA_BASE, BL_RO_DATA_END, MT_RO_DATA),
 		SECURE_RANGE(BL_COHERENT_RAM_BASE, BL_COHERENT_RAM_END, MT_DEVICE | MT_RW),
-		{ 0 },
+		{0},
 	};
 
 	setup_page_tables(own, plat_qemu_get_mmap());

@@ -128,7 +128,8 @@ static uintptr_t prepare(struct cpu *cpu, uintptr_t function, uintptr_t *argumen
 	case PSCI_CPU_SUSPEND:
 		/* Linux gives no entry point for a state that keeps the CPU's registers. */
 		if (!arguments[2])
-			arguments[2] = (uintptr_t)(monitor.kernel.text.start + monitor.kernel.image_offset);
+			arguments[2] = (uintptr_t)(monitor.kernel.text.start +
+						   monitor.kernel.image_offset);
 		return redirect(cpu, cpu, &arguments[2]) ? 0 : INVALID_ADDRESS;
 	case PSCI_SYSTEM_SUSPEND:
 		return redirect(cpu, cpu, &arguments[1]) ? 0 : INVALID_ADDRESS;

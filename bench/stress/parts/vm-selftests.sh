@@ -35,7 +35,11 @@ tune /proc/sys/vm/overcommit_memory 1 # mremap_test maps 2 GiB
 selftest mlock-random-test
 user=nobody selftest on-fault-limit # root has no such limit
 selftest mrelease_test
-selftest mremap_test -t 1
+if ./map_fixed_noreplace >/dev/null 2>&1; then
+	selftest mremap_test -t 1
+else
+	lacks MAP_FIXED_NOREPLACE "mremap_test would search for an address for ever"
+fi
 is_armv7 || selftest virtual_address_range
 # Its other context gives the daemon three seconds, which makes it a test of the host's speed.
 # With swap, two cases pass or fail by chance. Without it they always fail.

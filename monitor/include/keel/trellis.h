@@ -52,7 +52,7 @@ struct keel_program {
 	uint32_t range_count;
 	uint64_t ranges; /* the address of the array, in any order */
 	char realm[KEEL_REALM_SIZE];
-	/* Bit j of sees[i] says that j <= i. An unused level has 0; a used one sees itself and 0. */
+	/* Bit j of sees[i] means j <= i. An unused level has 0; any other sees itself and 0. */
 	uint16_t sees[KEEL_LEVELS];
 };
 
