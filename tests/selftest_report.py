@@ -4,6 +4,8 @@
 import json
 from collections import Counter
 
+from targets import ARMV7_BOARD
+
 INSTRUCTIONS = {"ttbr0", "ttbr1", "tcr", "mair", "sctlr", "vbar", "set-way", "firmware"}
 
 
@@ -22,7 +24,8 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
     assert uncovered >= {"inode-label", "overridden-credentials", "rights-swap-calls"}
     assert {name for name in uncovered if name.startswith("level-")} == {"level-kernel-read"}
     at_lock = {item["slot"] for item in passed if item["protected"]["outcome"] == "refused-at-lock"}
-    assert at_lock == (INSTRUCTIONS if mode == "el1" else {"vbar"})
+    untrapped = set() if ARMV7_BOARD in machine else {"vbar"}  # Hyp can trap it, and EL2 cannot
+    assert at_lock == (INSTRUCTIONS if mode == "el1" else untrapped)
 
     def protected(name):
         return attempts[name]["protected"]

@@ -3,7 +3,7 @@
 #include "kernel.h"
 #include "space.h"
 
-#define ASIDS 256U
+#define ASIDS UINT64_C(256)
 
 TEST(a_root_is_at_level_1)
 {
