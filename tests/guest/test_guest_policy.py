@@ -15,7 +15,7 @@ from targets import targets
 
 APP = "u:r:untrusted_app:s0:c1,c257,c512,c768"
 SERVICES = {"keel-relay": "init", "syslogd": "logd", "pm": "installer", "zygote": "zygote"}
-SERVICES["context-manager"] = "context_manager"
+SERVICES |= {"context-manager": "context_manager", "authority": "authority"}
 DOMAINS = ("kernel", "setup", "shell", "tee", "untrusted_app", "isolated_app", *SERVICES.values())
 LABELS = {
     "/": "system_file",
@@ -163,7 +163,7 @@ def test_each_service_has_its_domain_and_only_the_command_is_the_shell(guest, ha
     assert ("kernel", "kthreadd") in running
     assert {pair for pair in running if pair[0] != "kernel"} == {
         *((domain, name) for name, domain in SERVICES.items()),
-        ("tee", "ld-linux-aarch6") if has_optee else ("authority", "authority"),
+        *([("tee", "ld-linux-aarch6")] if has_optee else []),
         ("shell", "sh"),
     }
     assert guest["id"] == "u:r:shell:s0"
