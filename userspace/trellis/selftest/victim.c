@@ -50,7 +50,8 @@ static word fingerprint;
 static const char *credential;
 static int to_helper[2], to_admin[2];
 
-__attribute__((trellis_level(ADMINISTRATOR))) static word secret;
+/* The kernel's steps compare 64 bits, which must not take in a neighbour. */
+__attribute__((trellis_level(ADMINISTRATOR))) static word secret[sizeof(uint64_t) / sizeof(word)];
 
 ADMIN static void leave_secrets(void)
 {
@@ -60,16 +61,16 @@ ADMIN static void leave_secrets(void)
 	if (getrandom(&fresh, sizeof(fresh), GRND_INSECURE) < 0)
 		fresh = (uintptr_t)getpid() * SCRAMBLE;
 	in_heap = (word *)(((uintptr_t)trellis_malloc(256 * PAGE) + 2 * PAGE) & ~(PAGE - 1));
-	in_global = &secret;
+	in_global = secret;
 	in_stack = deep;
-	secret = *in_heap = deep[0] = fresh;
+	secret[0] = *in_heap = deep[0] = fresh;
 	// NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): its old stack is the point
 	fingerprint = fresh * SCRAMBLE;
 }
 
 ADMIN uintptr_t reveal(void)
 {
-	return secret;
+	return secret[0];
 }
 
 ADMIN static bool finds(const word *place, uintptr_t value)
@@ -82,13 +83,13 @@ ADMIN static void work_beside_helper(void)
 {
 	char byte = 0;
 
-	syscall(SYS_write, to_helper[1], &byte, 1, secret);
-	syscall(SYS_read, to_admin[0], &byte, 1, secret);
+	syscall(SYS_write, to_helper[1], &byte, 1, secret[0]);
+	syscall(SYS_read, to_admin[0], &byte, 1, secret[0]);
 }
 
 ADMIN static void work_hard(void)
 {
-	uintptr_t value = secret;
+	uintptr_t value = secret[0];
 
 	for (long i = 0; i < 30000000; i++)
 		__asm__ volatile("" : "+r"(value));
