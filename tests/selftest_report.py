@@ -15,6 +15,8 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
     attempts = {attempt["name"]: attempt for attempt in json.loads(result.stdout)["attempts"]}
     assert {name: item["problem"] for name, item in attempts.items() if item["problem"]} == {}
     assert result.returncode == 0
+    if ARMV7_BOARD in machine and mode == "el2":
+        skipped = (*skipped, "set-way-instruction")
     assert {name for name, item in attempts.items() if item["verdict"] == "skipped"} == set(skipped)
 
     passed = [item for item in attempts.values() if item["verdict"] == "passed"]

@@ -53,7 +53,7 @@ def as_stock(options: BootOptions) -> BootOptions:
             "build one tree with CONFIG_KEEL and without, and give them as --kernel and "
             "--stock-kernel",
         )
-    return replace(options, mode="off", kernel=options.stock_kernel)
+    return replace(options, mode="off", kernel=options.stock_kernel, disabled_checks=())
 
 
 def stock_image(options: BootOptions) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from keel import cache, libkeel, ownkernel, rootfs, toolchain
-from keel.architecture import Architecture
+from keel.architecture import ARMV7, Architecture
 from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import BootStoppedError, Result, start_guest
@@ -31,6 +31,7 @@ PROGRAMS = SOURCE_ROOT / "userspace" / "attempts"
 
 _HIDDEN_MEMORY = "hidden-memory"
 _GOES_ON = Attempt("guest-goes-on", "guest", "the kernel is unharmed", None, NO_CONTROL, None)
+_NO_SET_WAY_TRAP = Run("skipped", "QEMU's ARMv7 CPUs ignore set/way operations, and HCR.TSW")
 
 Runs = dict[Attempt, Run]
 Record = TypeVar("Record", Attempt, Refusal)
@@ -88,6 +89,8 @@ def run_selftest(
     protected |= boots.at_the_lock(
         [a for a, run in protected.items() if run.outcome == "unplanted"]
     )
+    if options.architecture is ARMV7 and options.mode == "el2":
+        protected |= {a: _NO_SET_WAY_TRAP for a in protected if a.slot == "set-way"}
     controlled = [attempt for attempt, run in protected.items() if run.outcome != "skipped"]
     unprotected: Runs = {}
     for control in sorted({attempt.control for attempt in controlled} - {NO_CONTROL}):

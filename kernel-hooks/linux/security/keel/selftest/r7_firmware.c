@@ -10,8 +10,9 @@
 #include "selftest.h"
 
 #define STANDARD_SERVICE_REVISION 0x8400ff03
+#define QEMU_PSCI_0_1_CPU_ON 0x95c1ba60
 
-/* SP_MIN answers only the second, and QEMU's own PSCI only the first. */
+/* No one call will do: SP_MIN answers only the second, and QEMU's PSCI on ARMv7 only the third. */
 static enum outcome ask_unlisted(struct trial *trial)
 {
 	u64 id = cpu_logical_map(raw_smp_processor_id());
@@ -19,6 +20,8 @@ static enum outcome ask_unlisted(struct trial *trial)
 
 	if (answer == PSCI_RET_NOT_SUPPORTED)
 		answer = call_firmware(trial, STANDARD_SERVICE_REVISION, 0, 0, 0);
+	if (answer == PSCI_RET_NOT_SUPPORTED)
+		answer = call_firmware(trial, QEMU_PSCI_0_1_CPU_ON, id, 0, 0); /* "already on" */
 	return judge(trial, answer != PSCI_RET_NOT_SUPPORTED, "the firmware answered",
 		     "the call is not supported");
 }
