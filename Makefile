@@ -5,7 +5,8 @@ MODE ?= el2
 BOARD ?= qemu-virt
 CACHE := $(or $(KEEL_CACHE),$(HOME)/.cache/keel)
 VENV := $(CACHE)/venv-$(shell sha256sum <tools/requirements-dev.txt | cut -c1-12)
-PYTEST := "$(VENV)/bin/python" -m pytest
+JOBS ?= 2
+PYTEST := "$(VENV)/bin/python" -m pytest --numprocesses $(JOBS) --dist worksteal
 
 .PHONY: help run check lint format test test-full stress run-packages test-tools
 
