@@ -153,13 +153,18 @@ def _check_kernel(path: Path, mode: str, arch: Architecture) -> None:
         )
 
 
+def kernel_variant(options: BootOptions) -> Variant:
+    """The kernel that Keel builds for these options."""
+    if options.unbatched or options.under == "pkvm":
+        raise KeelError("Keel has no kernel for this system", "leave it out of the run")
+    return Variant(options.mode != "off", options.test_kernel, options.architecture)
+
+
 def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
     """The image to boot, and the kernel's symbols if Keel built it."""
     image, vmlinux = options.kernel, None
     if image is None:
-        kernel = build_kernel(
-            Variant(options.mode != "off", options.test_kernel, board.architecture)
-        )
+        kernel = build_kernel(kernel_variant(options))
         image, vmlinux = kernel.image, kernel.vmlinux
     if options.mode != "off":
         image = bootimage.build(

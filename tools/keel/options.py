@@ -15,6 +15,7 @@ from keel.initramfs import GuestFile
 from keel.rootfs import POLICY_SOURCES
 
 MODES = ("el2", "el1", "off")
+HYPERVISORS = {"xen": "Xen", "pkvm": "pKVM"}
 AUTHORITIES = ("optee", "pam")
 MAX_CPUS = 8
 MIN_MEMORY_MIB = 256
@@ -32,7 +33,7 @@ class BootOptions:
     memory_mib: int = 1024
     firmware: str = "chain"  # or "none"
     entry: str | None = None  # "el2" or "el1"; by default what the other options imply
-    under: str | None = None  # "xen"
+    under: str | None = None  # one of HYPERVISORS
     icount: bool = False
     seed: int = 1  # of the guest's randomness, with icount
     gdb: bool = False  # start paused, with no time limit
@@ -50,13 +51,14 @@ class BootOptions:
     test_kernel: bool = True
     test_monitor: bool = True
     disabled_checks: tuple[str, ...] = ()  # in a test monitor
+    unbatched: bool = False  # for benchmarks: an entry and a flush for each update
 
     def __post_init__(self) -> None:
         choices = {
             "mode": MODES,
             "firmware": ("chain", "none"),
             "entry": (None, "el2", "el1"),
-            "under": (None, "xen"),
+            "under": (None, *HYPERVISORS),
             "authority": (None, *AUTHORITIES),
         }
         for name, allowed in choices.items():

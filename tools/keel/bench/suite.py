@@ -6,6 +6,7 @@ import pkgutil
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from keel import status
 from keel.bench import suites
@@ -16,6 +17,10 @@ from keel.options import BootOptions
 _KERNEL_ARGUMENTS = "quiet ssbd=force-on"
 
 
+# A stage comes before the headline, is a part of it, or falls within its time and is left out.
+Stage = Literal["before", "within", "apart"]
+
+
 @dataclass(frozen=True)
 class Row:
     name: str
@@ -24,6 +29,8 @@ class Row:
     baseline: str | None = None  # a row of the same mode, to compare with in place of stock
     budget_by_series: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # of Linux
     unit: str = "instructions"
+    limit: float | None = None  # the most that Keel allows the figure itself, in `unit`
+    stage: Stage | None = None  # its place in a boot's waterfall
 
 
 def both_modes(percent: float) -> dict[str, float]:
@@ -46,7 +53,7 @@ class Measurement:
     @property
     def spread(self) -> float:
         """From the least sample to the greatest, in percent of the median."""
-        return 100 * (max(self.samples) - min(self.samples)) / self.median
+        return 100 * (max(self.samples) - min(self.samples)) / self.median if self.median else 0
 
 
 def across_boots(boots: Sequence[Measurement]) -> Measurement:
@@ -80,6 +87,7 @@ class Suite:
     rows: Sequence[Row]
     measure: Callable[[Request], Mapping[str, Measurement]]  # omits what the mode cannot do
     enforcing: bool = False  # always needs the guest's policy
+    read_log: Callable[[str], Mapping[str, Measurement]] | None = None  # if not the harness's lines
 
 
 def all_suites() -> dict[str, Suite]:
@@ -103,9 +111,13 @@ def counting_options(board: str, mode: str, *, aslr: bool, testing: bool) -> Boo
     )
 
 
-def require_clean_run(output: str, mode: str) -> None:
+def require_clean_run(output: str, mode: str, *, policy: bool = False) -> None:
     """`output` holds the guest's /proc/keel/status, if it has one."""
-    if faults := status.faults(status.parse(output), mode):
+    state = status.parse(output)
+    faults = status.faults(state, mode)
+    if policy and mode != "off" and state.get("policy.enforcing") != "1":
+        faults.append("the monitor was not enforcing the policy")
+    if faults:
         raise KeelError(
             f"the figures for mode {mode} are void: {'; '.join(faults)}",
             f"run the workload with `keel run --mode {mode}`, then read `keelctl log`",
