@@ -37,12 +37,22 @@ static void split_and_check(uint64_t seed)
 	require(munmap(memory, SIZE) == 0, "munmap");
 }
 
+/* Linux 4.9's khugepaged passes over new pages that a CPU has yet to list. There mlock lists them.
+ */
+static void list_new_pages(void)
+{
+	char any = 0;
+
+	require(mlock(&any, 1) == 0 && munlock(&any, 1) == 0, "mlock");
+}
+
 /* The pattern keeps changing meanwhile, so that a write which a collapse loses would show. */
 static void collapse_and_check(uint64_t seed)
 {
 	char *memory = map_aligned(SIZE, BLOCK_SIZE, MADV_NOHUGEPAGE);
 
 	write_pattern(memory, SIZE, seed);
+	list_new_pages();
 	require(madvise(memory, SIZE, MADV_HUGEPAGE) == 0, "MADV_HUGEPAGE");
 	for (int polls = 0; read_size("/proc/self/smaps", "AnonHugePages:") < SIZE; polls++) {
 		if (polls == COLLAPSE_POLLS)

@@ -51,7 +51,7 @@ static const char *credential;
 static int to_helper[2], to_admin[2];
 
 /* The kernel's steps compare 64 bits, which must not take in a neighbour. */
-__attribute__((trellis_level(ADMINISTRATOR))) static word secret[sizeof(uint64_t) / sizeof(word)];
+__attribute__((trellis_level(ADMINISTRATOR))) static word secret[2];
 
 ADMIN static void leave_secrets(void)
 {
