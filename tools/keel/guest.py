@@ -256,7 +256,7 @@ class Guest:
         self._lines.append(line)
         self.on_console(line)
         # Xen runs on after its only guest has gone.
-        self._off |= bool(self._options.under) and line.endswith(_POWER_DOWN)
+        self._off |= self._options.under == "xen" and line.endswith(_POWER_DOWN)
         for pattern, failure in _FATAL_LINES.items():
             if not self._failure and (match := re.search(pattern, line)):
                 cause = f"{failure.cause}: {match[1]}"

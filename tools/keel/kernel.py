@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Each architecture's four kernels, built from one source: stock or Keel's, test or release."""
+"""Each architecture's kernels, built from one source: stock or Keel's, test or release."""
 
 import re
 import shutil
@@ -27,16 +27,19 @@ class Variant:
     keel: bool
     testing: bool
     architecture: Architecture = ARM64
+    unbatched: bool = False  # two files differ, so it shares its name and objects with Keel's
+    pkvm: bool = False  # a stock kernel that puts pKVM under itself
 
     @property
     def name(self) -> str:
-        name = ("keel" if self.keel else "stock") + ("-test" if self.testing else "")
+        name = "keel" if self.keel else "pkvm" if self.pkvm else "stock"
+        name += "-test" if self.testing else ""
         return name if self.architecture == ARM64 else f"{name}-{self.architecture}"
 
     @property
     def has_all_edits(self) -> bool:
         """arm64's stock kernel has them too, and so shows that CONFIG_KEEL=n disables them."""
-        return self.keel or self.architecture == ARM64
+        return self.keel or (self.architecture == ARM64 and not self.pkvm)
 
     def config(self) -> str:
         """The options to set over allnoconfig."""
@@ -44,6 +47,10 @@ class Variant:
         options |= {"CONFIG_KEEL": "y" if self.keel else "n", "CONFIG_KEEL_SELFTEST": "n"}
         if self.testing:
             options |= _fragment("testing")
+        if self.unbatched:
+            options["CONFIG_KEEL_UNBATCHED"] = "y"
+        if self.pkvm:
+            options |= _fragment("pkvm")
         return "".join(f"{name}={value}\n" for name, value in options.items())
 
 

@@ -30,7 +30,7 @@ from keel.initramfs import write_initramfs
 from keel.kernel import Variant, build_kernel
 from keel.layout import MIB, Layout, read_image_header
 from keel.loading import TREE_ROOM, place_image, u_boot_steps
-from keel.options import BootOptions
+from keel.options import HYPERVISORS, BootOptions
 
 # A panic resets the machine, which ends QEMU.
 _KERNEL_ARGUMENTS = "earlycon panic=-1"
@@ -65,7 +65,8 @@ def check_options(options: BootOptions) -> Board:
         )
     if options.under and (board.architecture is not ARM64 or not board.firmware):
         raise KeelError(
-            f"Keel does not run under Xen on {board.name}", "leave out --under or --board"
+            f"Keel does not run {HYPERVISORS[options.under]} on {board.name}",
+            "leave out --under or --board",
         )
     if options.verified_boot:
         verifiedboot.check(options, board)
@@ -114,8 +115,10 @@ def assemble(
     """Make a machine that boots these two files. `board` is from `check_options`."""
     boot = _Boot(options, board, folder)
     arguments = f"{board.console.argument} {_KERNEL_ARGUMENTS} {options.append}".strip()
-    if options.under:
+    if options.under == "xen":
         boot.start_xen(image, initramfs, arguments)
+    elif options.under == "pkvm":
+        boot.start(image, initramfs, f"{arguments} kvm-arm.mode=protected")
     else:
         boot.start(image, initramfs, arguments)
     return boot.finish()
@@ -155,9 +158,13 @@ def _check_kernel(path: Path, mode: str, arch: Architecture) -> None:
 
 def kernel_variant(options: BootOptions) -> Variant:
     """The kernel that Keel builds for these options."""
-    if options.unbatched or options.under == "pkvm":
-        raise KeelError("Keel has no kernel for this system", "leave it out of the run")
-    return Variant(options.mode != "off", options.test_kernel, options.architecture)
+    return Variant(
+        options.mode != "off",
+        options.test_kernel,
+        options.architecture,
+        unbatched=options.unbatched,
+        pkvm=options.under == "pkvm",
+    )
 
 
 def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
@@ -199,7 +206,7 @@ class _Boot:
         self.folder = folder
         self.qemu = standin.machine_of(board)
         self.chain = options.firmware == "chain" and board.firmware is not None
-        ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under else 0)
+        ram_size = options.memory_mib * MIB + (_XEN_OVERHEAD if options.under == "xen" else 0)
         self.layout = Layout(Region("RAM", board.ram_base, ram_size))
         self.tree: list[str] = []
         self.payload: list[str] = []

@@ -83,10 +83,14 @@ class BootOptions:
                 "the kernel cannot take these arguments",
                 f"give --append one line of at most {MAX_APPEND} ASCII characters",
             )
+        if self.under == "pkvm" and self.mode != "off":
+            raise KeelError("pKVM is a part of the stock kernel", "give --mode off")
         if self.under and self.mode == "el2":
             raise KeelError("Xen occupies EL2", "with --under xen, give --mode el1 or --mode off")
         if self.under and self.entry == "el1":
-            raise KeelError("Xen needs a machine with EL2", "leave out --entry el1")
+            raise KeelError(
+                f"{HYPERVISORS[self.under]} needs a machine with EL2", "leave out --entry el1"
+            )
         if self.disabled_checks and (self.mode == "off" or not self.test_monitor):
             raise KeelError("only a test monitor can disable checks", "use --mode el2 or el1")
 

@@ -25,6 +25,30 @@ void keel_queues_init(void)
 	}
 }
 
+#ifdef CONFIG_KEEL_UNBATCHED
+void keel_send(struct keel_queue *queue)
+{
+	struct keel_queued *update;
+
+	for (update = queue->list; update < queue->next; update++)
+		keel_set_entry(update->slot, pte_val(update->entry));
+	queue->next = queue->list;
+}
+
+void keel_clear_entries(pte_t *first, pte_t *end)
+{
+	for (; first < end; first++) {
+		if (pte_val(*first))
+			keel_set_entry(first, 0);
+	}
+}
+
+void keel_flip_entries(pte_t *first, pte_t *end, pteval_t bits)
+{
+	for (; first < end; first++)
+		keel_set_entry(first, pte_val(*first) ^ bits);
+}
+#else
 /* The entries after a refused one still count in the kernel's books, so they must be made. */
 static void __cold finish_singly(struct keel_queued *refused, struct keel_queued *end,
 				 unsigned long status)
@@ -65,3 +89,4 @@ void keel_flip_entries(pte_t *first, pte_t *end, pteval_t bits)
 	if (unlikely(status))
 		keel_refused(status);
 }
+#endif

@@ -2,12 +2,16 @@
 /* Single updates to a table, and the fault that a direct write takes. */
 #include <linux/sched/task_stack.h>
 
+#include <asm/tlbflush.h>
+
 #include "internal.h"
 
 static __always_inline void set_entry(phys_addr_t slot, u64 descriptor)
 {
 	unsigned long status = keel_call(KEEL_CALL_SET_ENTRY, slot, descriptor, 0).status;
 
+	if (IS_ENABLED(CONFIG_KEEL_UNBATCHED))
+		local_flush_tlb_all();
 	if (unlikely(status))
 		keel_refused(status);
 }
