@@ -27,7 +27,7 @@ def choose(options: BootOptions, board: Board) -> str:
         obstacle = f"Keel has no OP-TEE for {board.name}"
     elif options.firmware != "chain":
         obstacle = "--firmware none has no secure world"
-    elif options.under:
+    elif options.under == "xen":
         obstacle = "Xen's guest cannot reach OP-TEE"
     elif options.kernel and _DRIVER_MARK not in options.kernel.read_bytes():
         obstacle = f"{options.kernel} has no OP-TEE driver"
