@@ -11,6 +11,7 @@ from typing import Literal
 from keel import status
 from keel.bench import suites
 from keel.errors import KeelError
+from keel.initramfs import GuestFile
 from keel.options import BootOptions
 
 # Keel fixes the Spectre-v4 mitigation, which shortens every exception. So must the stock kernel.
@@ -19,6 +20,8 @@ _KERNEL_ARGUMENTS = "quiet ssbd=force-on"
 
 # A stage comes before the headline, is a part of it, or falls within its time and is left out.
 Stage = Literal["before", "within", "apart"]
+# What SKEE's authors measured.
+Kind = Literal["boot", "app-load"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Row:
     unit: str = "instructions"
     limit: float | None = None  # the most that Keel allows the figure itself, in `unit`
     stage: Stage | None = None  # its place in a boot's waterfall
+    kind: Kind | None = None  # puts SKEE's published figure beside it
+    headline: bool = False  # is in the headline chart
+    times_host: bool = False  # depends on the host's speed, so nothing may run beside it
 
 
 def both_modes(percent: float) -> dict[str, float]:
@@ -39,12 +45,14 @@ def both_modes(percent: float) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class Measurement:
-    """Everything is per operation. A count that was not taken is None."""
+    """One boot's figures, each per operation. A count that was not taken is None."""
 
-    samples: tuple[float, ...]  # instructions
+    samples: tuple[float, ...]  # in the row's unit; a board gives nanoseconds for instructions
     entries: float | None = None
     monitor_invalidations: float | None = None
     kernel_invalidations: float | None = None
+    cycles: tuple[float, ...] = ()  # the PMU's, for each sample
+    wall: tuple[float, ...] = ()  # for each sample, nanoseconds of the guest's clock, idle included
 
     @property
     def median(self) -> float:
@@ -73,12 +81,14 @@ def across_boots(boots: Sequence[Measurement]) -> Measurement:
 
 @dataclass(frozen=True)
 class Request:
-    """What to measure in one mode, with one seed."""
+    """What to measure on one system, with one seed."""
 
     options: BootOptions  # one CPU, counting instructions
     rows: Sequence[str]
     samples: int  # of each row
     count_kernel_invalidations: bool
+    command: Sequence[str] = ()  # the user's own, for the suite's `own_rows`
+    files: tuple[GuestFile, ...] = ()  # that the command needs
 
 
 @dataclass(frozen=True)
@@ -88,6 +98,7 @@ class Suite:
     measure: Callable[[Request], Mapping[str, Measurement]]  # omits what the mode cannot do
     enforcing: bool = False  # always needs the guest's policy
     read_log: Callable[[str], Mapping[str, Measurement]] | None = None  # if not the harness's lines
+    own_rows: Sequence[Row] = ()  # measured in place of `rows` when the user gives a command
 
 
 def all_suites() -> dict[str, Suite]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from keel import rootfs
 from keel.bench import modules, workload
-from keel.bench.report import STOCK
 from keel.bench.suite import Measurement, Request, Row, Suite
 from keel.bench.workload import HARNESS, SOURCES
 from keel.programs import Program, build_layer
@@ -53,7 +52,7 @@ def _measure(request: Request) -> dict[str, Measurement]:
     programs = build_layer(options.architecture, "bench-policy", _PROGRAMS)
     files = _only(request, [row.name for row in _FILE_ROWS])
     results = workload.measure(files, programs, "/bench/files")
-    stock = options.mode == STOCK
+    stock = options.mode == "off"
     apps = _only(request, ["start", *_RELOADS] if stock else [row.name for row in _APP_ROWS])
     if apps.rows:
         secilc = rootfs.programs_layer(options.architecture, "secilc", ["usr/bin/secilc"])

@@ -92,7 +92,7 @@ SUITE = Suite(
         Row("load-store", "load the store", both_modes(10)),
         Row("load-lua", "load Lua", both_modes(10)),
         Row("run-lua", "a whole run of Lua", both_modes(1)),
-        Row("compile", "build Lua (host CPU ms)", both_modes(10), unit="host milliseconds"),
+        Row("compile", "build Lua", both_modes(10), unit="host milliseconds", times_host=True),
         Row("ticket-pam", "a ticket from PAM"),
         Row("ticket-optee", "a ticket from OP-TEE"),
         Row("ticket-check", "of which the monitor's check"),
