@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Counts instructions under Keel and under the stock kernel. docs/performance.md has the method."""
+"""Counts instructions under Keel and under the stock kernel. docs/benchmarks.md has the method."""
