@@ -237,5 +237,6 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
-	return run_workloads(argc, argv, workloads, sizeof(workloads) / sizeof(*workloads));
+	return run_workloads("binder", argc, argv, workloads,
+			     sizeof(workloads) / sizeof(*workloads));
 }

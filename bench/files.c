@@ -124,5 +124,6 @@ static const struct workload workloads[] = {
 int main(int argc, char **argv)
 {
 	require(policy_is_loaded(), "no policy is loaded");
-	return run_workloads(argc, argv, workloads, sizeof(workloads) / sizeof(workloads[0]));
+	return run_workloads("policy", argc, argv, workloads,
+			     sizeof(workloads) / sizeof(workloads[0]));
 }

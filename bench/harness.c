@@ -2,7 +2,6 @@
 #include "harness.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,15 +9,38 @@
 #include <time.h>
 #include <unistd.h>
 
-#define STATUS "/proc/keel/status"
+#include "cycles.h"
+#include "record.h"
+
 #define KERNEL_INVALIDATIONS "/sys/kernel/debug/keel_tlb_invalidations"
 
-struct counters {
-	long long entries;
-	long long monitor_invalidations;
-	long long kernel_invalidations;
-	long long idle_nanoseconds;
+enum {
+	MAX_SAMPLES = 100,
+	SKIPPED_STATUS = 77,
+	FIELD_SIZE = 40
 };
+
+enum counter {
+	NANOSECONDS,
+	IDLE_NANOSECONDS,
+	ENTRIES,
+	MONITOR_TLB,
+	KERNEL_TLB,
+	CYCLES,
+	COUNTERS
+};
+
+static const char *const field_names[COUNTERS] = {
+	"ns", "idle_ns", "entries", "monitor_tlb", "kernel_tlb", "cycles",
+};
+
+/* What this system does not count is negative. */
+struct counts {
+	long long of[COUNTERS];
+};
+
+static const struct workload *running;
+static unsigned int rounds = 1;
 
 void require(bool condition, const char *what)
 {
@@ -26,28 +48,34 @@ void require(bool condition, const char *what)
 		err(1, "%s", what);
 }
 
-/* Empty if the file is absent. The text lasts until the next call. */
-static const char *read_text(const char *path)
+void await_success(pid_t child)
 {
-	static char text[8192];
-	size_t length = 0;
-	int file = open(path, O_RDONLY);
+	int status = 0;
 
-	if (file >= 0) {
-		ssize_t count;
+	require(child > 0 && waitpid(child, &status, 0) == child, "cannot start a child");
+	if (status != 0)
+		errx(1, "a child ended with wait status %#x", status);
+}
 
-		while ((count = read(file, text + length, sizeof(text) - 1 - length)) > 0)
-			length += (size_t)count;
-		close(file);
-	}
-	text[length] = '\0';
-	return text;
+_Noreturn void skip_workload(const char *reason)
+{
+	errx(SKIPPED_STATUS, "%s is left out: %s", running->name, reason);
+}
+
+void use_rounds(unsigned int count)
+{
+	rounds = count;
+}
+
+const char *running_workload(void)
+{
+	return running->name;
 }
 
 /* Adds up the first number after each occurrence of `key`. */
 static long long sum_of(const char *text, const char *key)
 {
-	long long sum = 0;
+	long long sum = strstr(text, key) ? 0 : -1;
 
 	while ((text = strstr(text, key))) {
 		text += strlen(key);
@@ -56,18 +84,21 @@ static long long sum_of(const char *text, const char *key)
 	return sum;
 }
 
-static struct counters read_counters(void)
+static void read_kernel_counters(struct counts *now)
 {
-	struct counters now;
-	const char *text = read_text("/proc/timer_list");
+	now->of[IDLE_NANOSECONDS] = sum_of(read_text("/proc/timer_list"), ".idle_sleeptime");
 
-	require(strstr(text, ".idle_sleeptime"), "/proc/timer_list gives no idle time");
-	now.idle_nanoseconds = sum_of(text, ".idle_sleeptime");
-	now.kernel_invalidations = strtoll(read_text(KERNEL_INVALIDATIONS), NULL, 10);
-	text = read_text(STATUS);
-	now.entries = sum_of(text, "\nentries.");
-	now.monitor_invalidations = sum_of(text, "\ntlb_invalidations");
-	return now;
+	const char *text = read_text(KERNEL_INVALIDATIONS);
+
+	now->of[KERNEL_TLB] = *text ? strtoll(text, NULL, 10) : -1;
+}
+
+static void read_monitor_counters(struct counts *now)
+{
+	const char *text = read_text(MONITOR_STATUS);
+
+	now->of[ENTRIES] = sum_of(text, "\nentries.");
+	now->of[MONITOR_TLB] = sum_of(text, "\ntlb_invalidations");
 }
 
 static long long nanoseconds(void)
@@ -78,61 +109,114 @@ static long long nanoseconds(void)
 	return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-static void take_sample(const struct workload *workload, bool report)
+/* The cheaper a counter is to read, the nearer to the work it is read. */
+static void add_round(struct counts *total)
 {
-	if (workload->prepare)
-		workload->prepare(workload->operations);
+	struct counts before;
+	struct counts after;
 
-	struct counters before = read_counters();
-	long long start = nanoseconds();
+	if (running->prepare)
+		running->prepare(running->operations);
+	read_kernel_counters(&before);
+	read_monitor_counters(&before);
+	before.of[CYCLES] = read_cycles();
+	before.of[NANOSECONDS] = nanoseconds();
 
-	workload->run(workload->operations);
+	running->run(running->operations);
 
-	long long end = nanoseconds();
-	struct counters after = read_counters();
+	after.of[NANOSECONDS] = nanoseconds();
+	after.of[CYCLES] = read_cycles();
+	read_monitor_counters(&after);
+	read_kernel_counters(&after);
+	if (running->finish)
+		running->finish(running->operations);
 
-	if (workload->finish)
-		workload->finish(workload->operations);
-	if (report) {
-		dprintf(STDOUT_FILENO, "sample %s %u %lld %lld %lld %lld %lld\n", workload->name,
-			workload->operations, end - start,
-			after.idle_nanoseconds - before.idle_nanoseconds,
-			after.entries - before.entries,
-			after.monitor_invalidations - before.monitor_invalidations,
-			after.kernel_invalidations - before.kernel_invalidations);
+	for (int i = 0; i < COUNTERS; i++) {
+		bool counted = before.of[i] >= 0 && after.of[i] >= 0 && total->of[i] >= 0;
+
+		total->of[i] = counted ? total->of[i] + after.of[i] - before.of[i] : -1;
 	}
 }
 
-/* In a process of its own, so that no workload inherits another's mappings. */
-static void measure(const struct workload *workload, long samples)
+static void report(const struct counts *sample)
+{
+	char fields[COUNTERS * FIELD_SIZE] = "";
+
+	for (int i = 0; i < COUNTERS; i++) {
+		if (sample->of[i] >= 0)
+			(void)snprintf(fields + strlen(fields), FIELD_SIZE, " %s=%lld",
+				       field_names[i], sample->of[i]);
+	}
+	print_sample("row=%s operations=%u%s", running->name, rounds * running->operations, fields);
+}
+
+/* Nothing is printed until the last sample is in: the console's work would fall within the next. */
+static void take_samples(unsigned int count)
+{
+	struct counts warming = {0};
+	struct counts samples[count];
+
+	memset(samples, 0, sizeof(samples));
+	add_round(&warming);
+	for (unsigned int i = 0; i < count; i++) {
+		for (unsigned int round = 0; round < rounds; round++)
+			add_round(&samples[i]);
+	}
+	for (unsigned int i = 0; i < count; i++)
+		report(&samples[i]);
+}
+
+/* In a process of its own, so that no workload inherits another's mappings. False if skipped. */
+static bool measure(unsigned int samples)
 {
 	int status = 0;
 	pid_t child = fork();
 
 	require(child >= 0, "fork");
 	if (child == 0) {
-		take_sample(workload, false); /* warms the kernel's caches */
-		while (samples-- > 0)
-			take_sample(workload, true);
+		take_samples(samples);
 		_exit(0);
 	}
-	if (waitpid(child, &status, 0) != child || status != 0)
-		errx(1, "%s ended with wait status %#x", workload->name, status);
+	require(waitpid(child, &status, 0) == child, "waitpid");
+	if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED_STATUS)
+		return false;
+	if (status != 0)
+		errx(1, "%s ended with wait status %#x", running->name, status);
+	return true;
 }
 
-int run_workloads(int argc, char **argv, const struct workload *workloads, size_t count)
+static const struct workload *find(const char *name, const struct workload *workloads, size_t count)
 {
-	if (argc < 3)
-		errx(2, "usage: %s SAMPLES NAME...", argv[0]);
-	for (char **name = &argv[2]; *name; name++) {
-		size_t i = 0;
-
-		while (i < count && strcmp(workloads[i].name, *name) != 0)
-			i++;
-		if (i == count)
-			errx(2, "there is no workload %s", *name);
-		measure(&workloads[i], strtol(argv[1], NULL, 10));
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(workloads[i].name, name) == 0)
+			return &workloads[i];
 	}
-	dprintf(STDOUT_FILENO, "%s", read_text(STATUS));
+	errx(2, "there is no workload %s", name);
+}
+
+int run_workloads(const char *suite, int argc, char **argv, const struct workload *workloads,
+		  size_t count)
+{
+	bool cycles = argc > 1 && strcmp(argv[1], "--cycles") == 0;
+	char **words = argv + 1 + cycles;
+	char *rest = "";
+	long samples = argc >= 3 + cycles ? strtol(words[0], &rest, 10) : 0;
+	unsigned int printed = 0;
+
+	if (*rest || samples < 1 || samples > MAX_SAMPLES)
+		errx(2, "usage: %s [--cycles] SAMPLES NAME..., with 1 to %d samples", argv[0],
+		     MAX_SAMPLES);
+	for (char **name = words + 1; *name; name++)
+		find(*name, workloads, count);
+	if (cycles)
+		start_counting_cycles();
+
+	begin_run(suite);
+	for (char **name = words + 1; *name; name++) {
+		running = find(*name, workloads, count);
+		if (measure((unsigned int)samples))
+			printed += (unsigned int)samples;
+	}
+	end_run(printed);
 	return 0;
 }

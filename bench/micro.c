@@ -2,7 +2,6 @@
 /* The operations that the monitor makes dearer, and one that it must not: a system call. */
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -49,13 +48,6 @@ static void bounce_byte(unsigned int count)
 		require(write(to_echo[1], &byte, 1) == 1, "write");
 		require(read(from_echo[0], &byte, 1) == 1, "read");
 	}
-}
-
-static void await_success(pid_t child)
-{
-	int status = 0;
-
-	require(child > 0 && waitpid(child, &status, 0) == child && status == 0, "a child failed");
 }
 
 static void stop_echo(unsigned int count)
@@ -164,5 +156,6 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
-	return run_workloads(argc, argv, workloads, sizeof(workloads) / sizeof(workloads[0]));
+	return run_workloads("micro", argc, argv, workloads,
+			     sizeof(workloads) / sizeof(workloads[0]));
 }

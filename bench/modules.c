@@ -220,5 +220,6 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
-	return run_workloads(argc, argv, workloads, sizeof(workloads) / sizeof(workloads[0]));
+	return run_workloads("policy", argc, argv, workloads,
+			     sizeof(workloads) / sizeof(workloads[0]));
 }

@@ -203,5 +203,6 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
-	return run_workloads(argc, argv, workloads, sizeof(workloads) / sizeof(workloads[0]));
+	return run_workloads("trellis", argc, argv, workloads,
+			     sizeof(workloads) / sizeof(workloads[0]));
 }

@@ -3,7 +3,6 @@ import pytest
 
 from keel.bench.report import Report
 from keel.bench.suite import Measurement, Row, across_boots, require_clean_run
-from keel.bench.workload import parse_samples
 from keel.errors import KeelError
 
 CLEAN = "mode el2\nlocked 1\ndisabled_checks 0\nrefusals 0\n"
@@ -13,19 +12,6 @@ def report(**modes):
     results = {mode: {"fork": Measurement((count,))} for mode, count in modes.items()}
     rows = [Row("fork", "fork, exit", {"el2": 10, "el1": 12})]
     return Report("micro", rows, {"off": {}} | results, {"test_builds": False}, {})
-
-
-def test_a_sample_is_divided_by_its_operations():
-    (sample,) = parse_samples("sample fork 10 5000 0 30 10 20\n" + CLEAN, ["fork"], 1)["fork"]
-    assert sample == (500, 0, 3, 1, 2)
-
-
-@pytest.mark.parametrize(
-    ("output", "cause"), [("sample fork 10 5000 1 0 0 0", "idled"), ("", "0 samples")]
-)
-def test_unsound_samples_are_refused(output, cause):
-    with pytest.raises(KeelError, match=cause):
-        parse_samples(output, ["fork"], 1)
 
 
 @pytest.mark.parametrize(
@@ -51,11 +37,6 @@ def test_each_mode_has_its_own_budget():
     assert both.as_text().count("OVER") == 1
     assert not both.as_json()["ok"]
     assert both.as_json()["rows"][0]["modes"]["el1"]["overhead_percent"] == pytest.approx(11)
-
-
-def test_only_a_row_that_must_wait_may_idle():
-    (sample,) = parse_samples("sample load 1 5000 700 0 0 0", ["load"], 1, ["load"])["load"]
-    assert (sample.nanoseconds, sample.idle_nanoseconds) == (5000, 700)
 
 
 def test_a_row_may_be_held_against_another_or_have_to_be_faster():

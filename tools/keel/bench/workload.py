@@ -1,66 +1,76 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Runs a guest program that is built on bench/harness.c, and reads its samples."""
 
-import statistics
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from keel.bench.suite import Measurement, Request, require_clean_run
+from keel import cache, rootfs
+from keel.bench import records
+from keel.bench.suite import Measurement, Request
 from keel.errors import KeelError, quote_tail
 from keel.guest import run_guest
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
 
 SOURCES = SOURCE_ROOT / "bench"
-HARNESS = (SOURCES / "harness.c", SOURCES / "harness.h")
+RECORD = (SOURCES / "record.c", SOURCES / "record.h", rootfs.GUEST_SOURCES / "domain.h")
+HARNESS = (
+    *(SOURCES / name for name in ("harness.c", "harness.h", "cycles.c", "cycles.h")),
+    *RECORD,
+)
 
 
-class Sample(NamedTuple):
-    """One line of the harness's output, divided by its number of operations."""
+def read_run(output: str, options: BootOptions) -> records.Run:
+    """The one run in the output of an emulated guest, which has no excuse for a damaged line."""
+    log = records.read_log(output)
+    if log.warnings or len(log.runs) != 1:
+        cause = "; ".join(log.warnings) or f"it holds {len(log.runs)} runs"
+        raise KeelError(f"cannot read a workload's output: {cause}", "correct it in bench/")
+    (run,) = log.runs
+    if (run.mode, run.cpus) != (options.mode, options.cpus):
+        raise KeelError(
+            f"the guest ran in mode {run.mode} on {run.cpus} CPUs, "
+            f"not in mode {options.mode} on {options.cpus}",
+            f"see why with `keel run --mode {options.mode} --cpus {options.cpus} --console`",
+        )
+    run.require_enforcing(policy=options.policy is not None)
+    return run
 
-    nanoseconds: float
-    idle_nanoseconds: float
-    entries: float
-    monitor_invalidations: float
-    kernel_invalidations: float
 
-
-def parse_samples(
-    output: str, rows: Sequence[str], count: int, waiting: Collection[str] = ()
-) -> dict[str, list[Sample]]:
-    samples: dict[str, list[Sample]] = {row: [] for row in rows}
-    for line in output.splitlines():
-        match line.split():
-            case ["sample", row, operations, *totals]:
-                samples[row].append(Sample(*(int(total) / int(operations) for total in totals)))
-    for row, taken in samples.items():
-        if len(taken) != count:
-            raise KeelError(
-                f"{row} gave {len(taken)} samples, not {count}", "correct its workload in bench/"
-            )
-        if row not in waiting and any(sample.idle_nanoseconds for sample in taken):
-            raise KeelError(
-                f"the CPU idled during {row}, so its time is not a count of instructions",
-                "keep waits out of what the workload times",
-            )
-    return samples
+def require_instructions(run: records.Run, waiting: Collection[str] = ()) -> None:
+    """Under -icount the clock counts instructions, and leaps ahead when no CPU has any to run."""
+    for row, samples in run.samples.items():
+        for sample in samples:
+            if sample.idle_nanoseconds is None:
+                raise KeelError(
+                    "the kernel's /proc/timer_list gives no idle time",
+                    "measure a kernel that is built with CONFIG_NO_HZ_IDLE",
+                )
+            if run.cpus == 1 and sample.idle_nanoseconds and row not in waiting:
+                raise KeelError(
+                    f"the CPU idled during {row}, so its time is not a count of instructions",
+                    "keep waits out of what the workload times",
+                )
 
 
 def _run(
     options: BootOptions, program: str, rows: Sequence[str], count: int, waiting: Collection[str]
-) -> dict[str, list[Sample]]:
+) -> dict[str, Measurement]:
     result = run_guest(options, [program, str(count), *rows])
+    remarks = result.stderr.decode(errors="replace")
     if result.status != 0:
-        detail = quote_tail(result.console + result.stderr.decode(errors="replace"))
         raise KeelError(
-            f"{program} failed in mode {options.mode}:{detail}",
+            f"{program} failed in mode {options.mode}:{quote_tail(result.console + remarks)}",
             "`keel stress --quick` tells whether this mode works at all",
         )
-    output = result.stdout.decode(errors="replace")
-    require_clean_run(output, options.mode)
-    return parse_samples(output, rows, count, waiting)
+    run = read_run(result.stdout.decode(errors="replace"), options)
+    require_instructions(run, waiting)
+    for row in rows:
+        if row not in run.samples:
+            _, _, reason = remarks.rpartition(f"{row} is left out: ")
+            cache.progress(f"{row} is left out: {reason.splitlines()[0]}")
+    return run.measurements("instructions")
 
 
 def measure(
@@ -73,18 +83,13 @@ def measure(
     if not request.rows:
         return {}
     options = replace(request.options, layers=(*request.options.layers, layer))
-    measurements = {
-        row: Measurement(
-            tuple(sample.nanoseconds - sample.idle_nanoseconds for sample in samples),
-            statistics.median(sample.entries for sample in samples),
-            statistics.median(sample.monitor_invalidations for sample in samples),
-        )
-        for row, samples in _run(options, program, request.rows, request.samples, waiting).items()
-    }
+    measurements = _run(options, program, request.rows, request.samples, waiting)
+    counted = {}
     if request.count_kernel_invalidations:
         # Only a test kernel counts them, and the counting would spoil the other figures.
         counted = _run(replace(options, test_kernel=True), program, request.rows, 1, waiting)
-        for row, (sample,) in counted.items():
-            invalidations = sample.kernel_invalidations
-            measurements[row] = replace(measurements[row], kernel_invalidations=invalidations)
+    for row, other in counted.items():
+        measurements[row] = replace(
+            measurements[row], kernel_invalidations=other.kernel_invalidations
+        )
     return measurements

@@ -33,10 +33,11 @@ def _layer(arch: Architecture, protected: bool) -> Path:
     compiler = [*programs.command(arch), *([] if protected else ["-fno-trellis"])]
     flags = [*rootfs.CFLAGS, *rootfs.GUEST_INCLUDES]
     source = SOURCES / "trellis.c"
+    units = [path for path in HARNESS if path.suffix == ".c"]
 
     def make(build: cache.Build) -> None:
         program = build.scratch / "workloads"
-        build.run([*compiler, *flags, "-o", program, source, HARNESS[0]])
+        build.run([*compiler, *flags, "-o", program, source, *units])
         archive = Archive()
         archive.add_bytes(_PROGRAM, _ENROL, 0o755)
         for file in (program, *files):
