@@ -7,10 +7,12 @@ import json
 def test_monitor_entries_for_each_operation(keel):
     names = ("syscall", "pipe", "fault", "fork", "mprotect-16m", "boot-init")
     rows = [f"--only={name}" for name in names]
-    result = keel("bench", "--test-builds", "--boots=1", "--no-kernel-tlb", "--json", *rows)
+    result = keel(
+        "bench", "micro", "--test-builds", "--boots=1", "--no-kernel-tlb", "--json", *rows
+    )
     assert result.returncode in (0, 1), result.stderr.decode()
 
-    report = {row["name"]: row["modes"] for row in json.loads(result.stdout)["rows"]}
+    report = {row["name"]: row["systems"] for row in json.loads(result.stdout)["rows"]}
     for mode in ("el2", "el1"):
         entries = {name: modes[mode]["monitor_entries"] for name, modes in report.items()}
         assert entries["syscall"] < 0.01
@@ -22,4 +24,4 @@ def test_monitor_entries_for_each_operation(keel):
         # One for the child's ASID. A table that lost its kind in the pool would add one.
         assert report["fork"][mode]["monitor_tlb_invalidations"] < 1.1
         for name in ("fault", "boot-init"):
-            assert report[name][mode]["instructions"] > report[name]["off"]["instructions"]
+            assert report[name][mode]["median"] > report[name]["stock"]["median"]

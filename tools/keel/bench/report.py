@@ -1,124 +1,183 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Holds a suite's measurements against its budgets, as text or as JSON."""
+"""A benchmark's results: the raw samples, and what follows from them and the budgets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from keel.bench.suite import Measurement, Row
+from keel.bench.systems import STOCK
 
-FORMAT_VERSION = 1
-STOCK = "off"
+INSTRUCTIONS = "instructions"
+ENTRY_CHARGE = 400  # instructions, in the model
+KEEL = ("el2", "el1")  # the systems that budgets bind
+MONITORED = (*KEEL, "skee")
 
-_HEADINGS = ("", "instructions", "spread", "overhead", "budget", "entries", "TLB mon", "TLB kernel")
-_LEGEND = """\
-Emulated: QEMU counts instructions on one CPU, and sees no cost of caches, TLBs or exceptions.
-Figures are per operation, medians of boots. Spread: greatest less least. Entries: into the monitor.
-TLB: invalidations by the monitor, and by the kernel."""
+Counter = Literal["entries", "monitor_invalidations", "kernel_invalidations"]
 
-
-def _cell(value: float | None, form: str, unit: str = "") -> str:
-    return "-" if value is None else f"{value:{form}}{unit}"
+_NEXT_TO_NOTHING = 1e-9
 
 
-def _change(percent: float | None, form: str) -> str:
-    """A large saving reads better as a factor."""
-    if percent is not None and percent <= -50:
-        return f"{100 / (100 + percent):.1f}x less"
-    return _cell(percent, form, "%")
+def percent_over(value: float | None, base: float | None) -> float | None:
+    if value is None or base is None or base < _NEXT_TO_NOTHING:
+        return None
+    return 100 * (value - base) / base
+
+
+class Summary(NamedTuple):
+    median: float
+    least: float
+    greatest: float
+
+    @property
+    def spread(self) -> float | None:
+        """From the least to the greatest, in percent of the median."""
+        return percent_over(self.median + (self.greatest - self.least), self.median)
+
+
+def _summarise(boots: Iterable[Sequence[float]]) -> Summary | None:
+    """The median of the boots' medians, and the extremes of all their samples."""
+    taken = [samples for samples in boots if samples]
+    if not taken:
+        return None
+    median = statistics.median(map(statistics.median, taken))
+    return Summary(median, min(map(min, taken)), max(map(max, taken)))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One row on one system."""
+
+    boots: tuple[Measurement, ...]
+
+    @property
+    def value(self) -> Summary:
+        summary = _summarise(boot.samples for boot in self.boots)
+        assert summary
+        return summary
+
+    @property
+    def wall(self) -> Summary | None:
+        return _summarise(boot.wall for boot in self.boots)
+
+    def count(self, counter: Counter) -> Summary | None:
+        counts = (getattr(boot, counter) for boot in self.boots)
+        return _summarise([count] for count in counts if count is not None)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One row on every system that can do it."""
+
+    suite: str
+    row: Row
+    figures: Mapping[str, Figure]
+
+    @property
+    def name(self) -> str:
+        return f"{self.suite}/{self.row.name}"
+
+    def budget(self, system: str) -> float | None:
+        return self.row.budget.get(system)
+
+    def limit(self, system: str) -> float | None:
+        return self.row.limit if system in KEEL else None
 
 
 @dataclass(frozen=True)
 class Report:
-    suite: str
-    rows: Sequence[Row]
-    results: Mapping[str, Mapping[str, Measurement]]  # by mode, STOCK first, then by row
+    emulated: bool | None  # None if a log does not say
+    systems: Mapping[str, str]  # their titles
+    results: Sequence[Result]
     method: Mapping[str, object]
     versions: Mapping[str, object]
+    left_out: Mapping[str, str] = field(default_factory=dict)  # systems, and why
+    entry_charge: float = ENTRY_CHARGE
 
-    def overhead(self, row: Row, mode: str) -> float | None:
-        """In percent. None for the stock kernel, and where there is nothing to compare with."""
-        base = self.results[mode if row.baseline else STOCK].get(row.baseline or row.name)
-        if mode == STOCK or base is None:
+    def suites(self) -> dict[str, list[Result]]:
+        suites: dict[str, list[Result]] = {}
+        for result in self.results:
+            suites.setdefault(result.suite, []).append(result)
+        return suites
+
+    def _reference(self, result: Result, system: str) -> tuple[Result, str] | None:
+        """What a figure is held against: stock's, or its own system's in the baseline row."""
+        if not result.row.baseline:
+            return (result, STOCK) if system != STOCK and STOCK in result.figures else None
+        name = f"{result.suite}/{result.row.baseline}"
+        base = next((other for other in self.results if other.name == name), None)
+        return (base, system) if base and system in base.figures else None
+
+    def overhead(self, result: Result, system: str) -> float | None:
+        """In percent. None where there is nothing to compare with."""
+        if not (reference := self._reference(result, system)):
             return None
-        return 100 * (self.results[mode][row.name].median / base.median - 1)
+        base, base_system = reference
+        return percent_over(
+            result.figures[system].value.median, base.figures[base_system].value.median
+        )
 
-    def is_over_budget(self, row: Row, mode: str) -> bool:
-        overhead = self.overhead(row, mode)
-        return overhead is not None and mode in row.budget and overhead > row.budget[mode]
+    def charged(self, result: Result, system: str) -> float | None:
+        """The model's count. Nothing counts a hypervisor's entries, so it has none."""
+        figure = result.figures[system]
+        if result.row.unit != INSTRUCTIONS:
+            return None
+        if system == STOCK:
+            return figure.value.median
+        if system in MONITORED and (entries := figure.count("entries")):
+            return figure.value.median + self.entry_charge * entries.median
+        return None
+
+    def charged_overhead(self, result: Result, system: str) -> float | None:
+        reference = self._reference(result, system)
+        return reference and percent_over(self.charged(result, system), self.charged(*reference))
+
+    def is_over(self, result: Result, system: str) -> bool:
+        overhead, budget = self.overhead(result, system), result.budget(system)
+        limit = result.limit(system)
+        if limit is not None and result.figures[system].value.median > limit:
+            return True
+        return overhead is not None and budget is not None and overhead > budget
 
     def over_budget(self) -> list[str]:
         return [
-            f"{row.name} in {mode}"
-            for row in self.rows
-            for mode in self._modes(row)
-            if self.is_over_budget(row, mode)
+            f"{result.name} in {system}"
+            for result in self.results
+            for system in result.figures
+            if self.is_over(result, system)
         ]
 
-    def _modes(self, row: Row) -> list[str]:
-        return [mode for mode, results in self.results.items() if row.name in results]
-
-    def _figures(self, row: Row, mode: str) -> dict[str, object]:
-        result = self.results[mode][row.name]
-        return {
-            "instructions": result.median,
-            "boots": list(result.samples),
-            "spread_percent": result.spread,
-            "overhead_percent": self.overhead(row, mode),
-            "budget_percent": row.budget.get(mode),
-            "over_budget": self.is_over_budget(row, mode),
-            "monitor_entries": result.entries,
-            "monitor_tlb_invalidations": result.monitor_invalidations,
-            "kernel_tlb_invalidations": result.kernel_invalidations,
-        }
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "version": FORMAT_VERSION,
-            "suite": self.suite,
-            "emulated": True,
-            "ok": not self.over_budget(),
-            "method": self.method,
-            "versions": self.versions,
-            "rows": [
-                {
-                    "name": row.name,
-                    "title": row.title,
-                    "baseline": row.baseline,
-                    "unit": row.unit,
-                    "modes": {mode: self._figures(row, mode) for mode in self._modes(row)},
-                }
-                for row in self.rows
-            ],
-        }
-
-    def _cells(self, row: Row, mode: str) -> tuple[str, ...]:
-        result = self.results[mode][row.name]
-        monitored = mode != STOCK
-        return (
-            mode if monitored else "stock",
-            _cell(result.median, ",.0f"),
-            _cell(result.spread if len(result.samples) > 1 else None, ".1f", "%"),
-            _change(self.overhead(row, mode), "+.1f"),
-            _change(row.budget.get(mode), "g"),
-            _cell(result.entries if monitored else None, ",.1f"),
-            _cell(result.monitor_invalidations if monitored else None, ",.1f"),
-            _cell(result.kernel_invalidations, ",.1f"),
-        )
-
-    def as_text(self) -> str:
-        table: list[tuple[str, Sequence[str], str]] = [("", _HEADINGS, "")]
-        for row in self.rows:
-            for index, mode in enumerate(self._modes(row)):
-                verdict = "OVER" if self.is_over_budget(row, mode) else ""
-                table.append(("" if index else row.title, self._cells(row, mode), verdict))
-        title_width = max(len(row.title) for row in self.rows)
-        widths = [max(len(cells[i]) for _, cells, _ in table) for i in range(len(_HEADINGS))]
-        lines = [
-            "  ".join([title.ljust(title_width), *map(str.rjust, cells, widths), verdict]).rstrip()
-            for title, cells, verdict in table
+    def unjudged(self) -> list[str]:
+        """The rows that have a budget, and no figure to be held against."""
+        return [
+            result.name
+            for result in self.results
+            if any(
+                result.budget(system) is not None and self.overhead(result, system) is None
+                for system in result.figures
+            )
         ]
-        over = self.over_budget()
-        summary = f"Over budget: {', '.join(over)}." if over else "Every row is within its budget."
-        if self.method["test_builds"]:
-            summary += "\nThese are test builds, which do more work than a release."
-        return "\n".join([*lines, "", _LEGEND, summary])
+
+
+def gather(
+    suite: str, rows: Iterable[Row], boots: Mapping[str, Sequence[Mapping[str, Measurement]]]
+) -> list[Result]:
+    """`boots` is by system, then by boot, then by row. A row that nothing measured is left out."""
+    results = []
+    for row in rows:
+        figures = {
+            system: Figure(taken)
+            for system, measured in boots.items()
+            if (taken := tuple(boot[row.name] for boot in measured if row.name in boot))
+        }
+        large = row.large and STOCK in figures and figures[STOCK].value.median > row.large[0]
+        budget = row.large[1] if row.large and large else row.budget
+        if figures:
+            results.append(Result(suite, replace(row, budget=budget, large=None), figures))
+    return results
+
+
+def printable(text: str) -> str:
+    """A user's text, as one line that cannot drive a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -4,14 +4,13 @@
 import importlib
 import pkgutil
 import statistics
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from keel import status
 from keel.bench import suites
 from keel.errors import KeelError
-from keel.initramfs import GuestFile
 from keel.options import BootOptions
 
 # Keel fixes the Spectre-v4 mitigation, which shortens every exception. So must the stock kernel.
@@ -36,6 +35,7 @@ class Row:
     stage: Stage | None = None  # its place in a boot's waterfall
     kind: Kind | None = None  # puts SKEE's published figure beside it
     headline: bool = False  # is in the headline chart
+    large: tuple[float, Mapping[str, float]] | None = None  # the budget if stock's is over so many
     times_host: bool = False  # depends on the host's speed, so nothing may run beside it
 
 
@@ -58,26 +58,6 @@ class Measurement:
     def median(self) -> float:
         return statistics.median(self.samples)
 
-    @property
-    def spread(self) -> float:
-        """From the least sample to the greatest, in percent of the median."""
-        return 100 * (max(self.samples) - min(self.samples)) / self.median if self.median else 0
-
-
-def across_boots(boots: Sequence[Measurement]) -> Measurement:
-    """One sample for each boot: that boot's median."""
-
-    def median(counts: Iterable[float | None]) -> float | None:
-        taken = [count for count in counts if count is not None]
-        return statistics.median(taken) if taken else None
-
-    return Measurement(
-        tuple(boot.median for boot in boots),
-        median(boot.entries for boot in boots),
-        median(boot.monitor_invalidations for boot in boots),
-        median(boot.kernel_invalidations for boot in boots),
-    )
-
 
 @dataclass(frozen=True)
 class Request:
@@ -87,8 +67,7 @@ class Request:
     rows: Sequence[str]
     samples: int  # of each row
     count_kernel_invalidations: bool
-    command: Sequence[str] = ()  # the user's own, for the suite's `own_rows`
-    files: tuple[GuestFile, ...] = ()  # that the command needs
+    command: Sequence[str] = ()  # the user's own, for `own_rows`; its files are in `options`
 
 
 @dataclass(frozen=True)

@@ -2,64 +2,155 @@
 """keel bench: what Keel costs, beside the stock kernel and the budgets."""
 
 import argparse
-import json
-from collections.abc import Sequence
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from keel import __version__, cache, monitor, ownkernel, process, rootfs, toolchain
-from keel.bench.report import STOCK, Report
-from keel.bench.suite import (
-    Measurement,
-    Request,
-    Row,
-    Suite,
-    across_boots,
-    all_suites,
-    counting_options,
-)
-from keel.board import DEFAULT_BOARD, load_board
+from keel import ownkernel, rootfs
+from keel.bench import compare, run, stored, text
+from keel.bench.report import KEEL, Report
+from keel.bench.suite import Suite, all_suites, counting_options
+from keel.bench.systems import SYSTEMS
+from keel.board import DEFAULT_BOARD
 from keel.cli import Subparsers
 from keel.commands.run import FAILURE_STATUS
 from keel.errors import KeelError
-from keel.kernel import Variant, build_kernel
+from keel.initramfs import GuestFile, encode_command
 from keel.machine import check_options
+from keel.options import BootOptions
 
-MONITOR_MODES = ("el2", "el1")
+DEFAULT_SUITES = ("micro",)
 MAX_BOOTS = 100
-SAMPLES_PER_BOOT = 3
+MAX_JOBS = 64
+MAX_DEFAULT_JOBS = 4  # each guest may take a gibibyte
 
-
-def _boot_count(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= MAX_BOOTS):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MAX_BOOTS}")
-    return int(text)
+_USAGE = """\
+%(prog)s [SUITE...] [OPTIONS] [-- COMMAND...]
+       %(prog)s show RESULT [OPTIONS]
+       %(prog)s compare A B [OPTIONS]"""
+_STATUS = f"The status is 1 if a row is over its budget, {FAILURE_STATUS} for a failure."
+_WRITERS: dict[str, Callable[[Report], str]] = {"save": stored.as_json}
 
 
 def register(subparsers: Subparsers) -> None:
-    suites = all_suites()
+    # argparse can neither mix suites with subcommands nor tell them from the words after `--`.
+    # So this parser, for which nothing is an option, hands every word on.
     parser = subparsers.add_parser(
         "bench",
         help="measure what Keel costs, beside the stock kernel",
-        description="Count emulated instructions under release builds of Keel and of the stock "
-        f"kernel. The status is 1 if a row is over its budget, {FAILURE_STATUS} if a run fails.",
+        add_help=False,
+        prefix_chars="\0",
+    )
+    parser.add_argument("words", nargs=argparse.REMAINDER)
+    parser.set_defaults(
+        handler=lambda arguments: _dispatch(type(parser), arguments.words),
+        error_status=FAILURE_STATUS,
+    )
+
+
+def _dispatch(parser_type: type[argparse.ArgumentParser], words: Sequence[str]) -> int:
+    actions = {"show": _show, "compare": _compare}
+    if words and words[0] in actions:
+        return actions[words[0]](parser_type(prog=f"keel bench {words[0]}"), words[1:])
+    return _measure(parser_type(prog="keel bench", usage=_USAGE), words)
+
+
+def _count(most: int) -> Callable[[str], int]:
+    def parse(word: str) -> int:
+        if not (word.isdecimal() and len(word) < 9 and 1 <= int(word) <= most):
+            raise argparse.ArgumentTypeError(f"{word!r} is not a number from 1 to {most}")
+        return int(word)
+
+    return parse
+
+
+def _percent(word: str) -> float:
+    try:
+        percent = float(word.removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent < math.inf:
+        raise argparse.ArgumentTypeError(f"{word!r} is not a percentage such as 2 or 0.5")
+    return percent
+
+
+def _add_outputs(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the report").add_argument
+    add("--json", action="store_true", help="print JSON in place of the table")
+    add("--save", type=Path, metavar="FILE", help="also write the JSON here")
+
+
+def _outputs(arguments: argparse.Namespace, inputs: Sequence[Path] = ()) -> dict[str, Path]:
+    """Checked first, since a run takes minutes."""
+    outputs: dict[str, Path] = {
+        option: path for option in _WRITERS if (path := getattr(arguments, option))
+    }
+    taken = [os.path.realpath(path) for path in inputs]
+    for option, path in outputs.items():
+        place = path if path.exists() else path.parent
+        if path.is_dir() or not path.parent.is_dir() or not os.access(place, os.W_OK):
+            raise KeelError(f"--{option}: cannot write {path}", "name a file in a folder of yours")
+        if os.path.realpath(path) in taken:
+            raise KeelError(f"--{option} would overwrite {path}", "give each file its own name")
+        taken.append(os.path.realpath(path))
+    return outputs
+
+
+def _publish(report: Report, outputs: Mapping[str, Path], *, as_json: bool) -> int:
+    try:
+        for option, path in outputs.items():
+            path.write_text(_WRITERS[option](report), encoding="utf-8")
+    finally:
+        sys.stdout.write(stored.as_json(report) if as_json else text.as_text(report))
+    return 1 if report.over_budget() else 0
+
+
+def _add_measuring(parser: argparse.ArgumentParser, suites: Mapping[str, Suite]) -> None:
+    parser.description = (
+        "Count emulated instructions under release builds of Keel and of the stock kernel. "
+        + _STATUS
     )
     summaries = "; ".join(f"{name}: {suite.summary}" for name, suite in suites.items())
+    systems = "; ".join(f"{name}: {system.title}" for name, system in SYSTEMS.items())
     add = parser.add_argument
     add(
-        "suite",
-        nargs="?",
-        choices=suites,
-        default="micro",
+        "suites",
+        nargs="*",
         metavar="SUITE",
-        help=f"{summaries} (default: %(default)s)",
+        help=f"{summaries.replace('%', '%%')}; or all (default: {' '.join(DEFAULT_SUITES)})",
+    )
+    add(
+        "--system",
+        action="append",
+        default=[],
+        choices=(*SYSTEMS, run.ALL),
+        metavar="NAME",
+        help=f"{systems}; or all. May be repeated, and stock is always measured "
+        f"(default: {' and '.join(run.DEFAULT_SYSTEMS)})",
+    )
+    add("--mode", action="append", dest="system", choices=KEEL, help="the same as --system")
+    add("--only", action="append", default=[], metavar="[SUITE/]ROW", help="may be repeated")
+    add(
+        "--add",
+        action="append",
+        default=[],
+        metavar="FILE[:DEST]",
+        help="put a file or directory in the guest, for COMMAND; may be repeated",
     )
     add("--board", default=DEFAULT_BOARD, help="default: %(default)s")
     add("--kernel", type=Path, metavar="FILE", help="measure this Image; needs --stock-kernel")
     ownkernel.add_stock_argument(parser)
-    add("--mode", action="append", choices=MONITOR_MODES, help="may be repeated (default: both)")
-    add("--only", action="append", metavar="ROW", help="measure this row; may be repeated")
-    add("--boots", type=_boot_count, default=3, metavar="N", help="default: %(default)s")
+    add("--boots", type=_count(MAX_BOOTS), default=3, metavar="N", help="default: %(default)s")
+    add(
+        "--jobs",
+        type=_count(MAX_JOBS),
+        default=min(len(os.sched_getaffinity(0)), MAX_DEFAULT_JOBS),
+        metavar="N",
+        help="how many guests run at once, which changes no count (default: %(default)s)",
+    )
     add("--aslr", action="store_true", help="randomise address spaces; give more --boots with it")
     add("--no-policy", action="store_true", help="load no SELinux policy, under stock or Keel")
     add("--test-builds", action="store_true", help="measure the test builds, not the release")
@@ -68,92 +159,87 @@ def register(subparsers: Subparsers) -> None:
         action="store_true",
         help="leave out the boots that count the kernel's own TLB invalidations",
     )
-    add("--json", action="store_true", help="print the report as JSON")
-    parser.set_defaults(handler=_bench, error_status=FAILURE_STATUS)
+    _add_outputs(parser)
 
 
-def _chosen_rows(suite: Suite, wanted: Sequence[str] | None) -> list[Row]:
-    names = [row.name for row in suite.rows]
-    for name in wanted or ():
-        if name not in names:
-            raise KeelError(f"the suite has no row {name!r}", f"use one of {', '.join(names)}")
-    chosen = [row for row in suite.rows if row.name in (wanted or names)]
-    baselines = {row.baseline for row in chosen}
-    return [row for row in suite.rows if row in chosen or row.name in baselines]
-
-
-def _own_kernel(mode: str, arguments: argparse.Namespace) -> Path | None:
-    image: Path | None = arguments.stock_kernel if mode == STOCK else arguments.kernel
-    return image
-
-
-def _check_own_kernels(arguments: argparse.Namespace) -> None:
-    if bool(arguments.kernel) != bool(arguments.stock_kernel):
+def _common_options(arguments: argparse.Namespace) -> BootOptions:
+    options = replace(
+        counting_options(
+            arguments.board, "el1", aslr=arguments.aslr, testing=arguments.test_builds
+        ),
+        kernel=arguments.kernel,
+        stock_kernel=arguments.stock_kernel,
+        policy=None if arguments.no_policy else rootfs.POLICY_SOURCES,
+    )
+    if bool(options.kernel) != bool(options.stock_kernel):
         raise KeelError(
             "only kernels with the same source and options can be compared",
             "give both --kernel and --stock-kernel, or neither",
         )
-    kernels = {"kernel": arguments.kernel, "stock_kernel": arguments.stock_kernel}
-    options = replace(
-        counting_options(arguments.board, "el1", aslr=False, testing=False), **kernels
+    if options.kernel:
+        check_options(options)
+        ownkernel.as_stock(options)
+    return options
+
+
+def _measure(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
+    suites = all_suites()
+    _add_measuring(parser, suites)
+    end = words.index("--") if "--" in words else len(words)
+    arguments, command = parser.parse_intermixed_args(words[:end]), tuple(words[end + 1 :])
+    for name in arguments.suites:
+        if name not in (*suites, run.ALL):
+            parser.error(f"there is no suite {name!r}: choose from {', '.join(suites)}, or all")
+    if arguments.add and not command:
+        parser.error("--add is for a command of your own, which follows `--`")
+    if command:
+        encode_command(command)
+    default = [name for name in suites if suites[name].own_rows] if command else DEFAULT_SUITES
+    names = suites if run.ALL in arguments.suites else arguments.suites or default
+
+    common = _common_options(arguments)
+    systems, left_out = run.choose_systems(arguments.system, common)
+    chosen = run.choose_rows(
+        {name: suites[name] for name in names},
+        arguments.only,
+        own=bool(command),
+        series=ownkernel.series(common.kernel),
     )
-    check_options(options)
-    ownkernel.as_stock(options)
+    files = tuple(map(GuestFile.parse, arguments.add))
+    outputs = _outputs(arguments, [file.source for file in files])
+    count_tlb = not arguments.no_kernel_tlb
+    plan = run.Plan(common, systems, left_out, chosen, arguments.boots, count_tlb, command, files)
+    return _publish(run.run(plan, arguments.jobs), outputs, as_json=arguments.json)
 
 
-def _versions(modes: Sequence[str], arguments: argparse.Namespace) -> dict[str, object]:
-    arch, testing = load_board(arguments.board).architecture, arguments.test_builds
-    builds = {}
-    for mode in modes:
-        if own := _own_kernel(mode, arguments):
-            builds[mode] = {"release": ownkernel.release(own), "kernel_sha256": cache.sha256(own)}
-        else:
-            kernel = cache.manifest(build_kernel(Variant(mode != STOCK, testing, arch)).directory)
-            builds[mode] = {"packages": kernel["packages"], "kernel_sha256": kernel["image_sha256"]}
-        if mode != STOCK:
-            built = cache.manifest(monitor.build(mode, testing=testing, arch=arch))
-            builds[mode]["monitor_sha256"] = built["monitor_sha256"]
-    return {
-        "keel": __version__,
-        "qemu": process.output([arch.qemu, "--version"]).splitlines()[0],
-        "compiler": toolchain.version(arch.cross_compile),
-        "builds": builds,
-    }
+def _show(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
+    parser.description = f"Show a stored result again. {_STATUS}"
+    parser.add_argument("result", type=Path, metavar="RESULT", help="from --json or --save")
+    _add_outputs(parser)
+    arguments = parser.parse_args(words)
+    outputs = _outputs(arguments, [arguments.result])
+    return _publish(stored.read(arguments.result), outputs, as_json=arguments.json)
 
 
-def _measure(
-    suite: Suite, rows: Sequence[str], mode: str, arguments: argparse.Namespace
-) -> dict[str, Measurement]:
-    options = counting_options(
-        arguments.board, mode, aslr=arguments.aslr, testing=arguments.test_builds
+def _compare(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
+    parser.description = (
+        "Hold result B against result A. The status is 1 if a figure of Keel's has grown by more "
+        f"than --budget or a row of B is over its own budget, {FAILURE_STATUS} if the two are not "
+        "comparable."
     )
-    options = replace(options, kernel=_own_kernel(mode, arguments))
-    if arguments.enforcing:
-        options = replace(options, policy=rootfs.POLICY_SOURCES)
-    boots = []
-    for seed in range(1, arguments.boots + 1):
-        cache.progress(f"measuring mode {mode}, {seed} of {arguments.boots}")
-        count_tlb = seed == 1 and not arguments.no_kernel_tlb and not options.kernel
-        request = Request(replace(options, seed=seed), rows, SAMPLES_PER_BOOT, count_tlb)
-        boots.append(suite.measure(request))
-    return {row: across_boots([boot[row] for boot in boots]) for row in boots[0]}
-
-
-def _bench(arguments: argparse.Namespace) -> int:
-    suite = all_suites()[arguments.suite]
-    arguments.enforcing = suite.enforcing or not arguments.no_policy
-    if arguments.kernel or arguments.stock_kernel:
-        _check_own_kernels(arguments)
-    series = ownkernel.series(arguments.kernel)
-    rows = [
-        replace(row, budget=row.budget_by_series.get(series, row.budget))
-        for row in _chosen_rows(suite, arguments.only)
-    ]
-    names = [row.name for row in rows]
-    modes = [STOCK, *(mode for mode in MONITOR_MODES if mode in (arguments.mode or MONITOR_MODES))]
-    results = {mode: _measure(suite, names, mode, arguments) for mode in modes}
-    settings = ("board", "boots", "aslr", "enforcing", "test_builds")
-    method = {key: getattr(arguments, key) for key in settings}
-    report = Report(arguments.suite, rows, results, method, _versions(modes, arguments))
-    print(json.dumps(report.as_json(), indent=2) if arguments.json else report.as_text())
-    return 1 if report.over_budget() else 0
+    add = parser.add_argument
+    add("before", type=Path, metavar="A", help="the earlier result, from --json or --save")
+    add("after", type=Path, metavar="B", help="the later one")
+    add(
+        "--budget",
+        type=_percent,
+        default=compare.DEFAULT_BUDGET,
+        metavar="PERCENT",
+        help="how much a figure may grow (default: %(default)g)",
+    )
+    add("--json", action="store_true", help="print JSON in place of the table")
+    arguments = parser.parse_args(words)
+    before, after = stored.read(arguments.before), stored.read(arguments.after)
+    comparison = compare.compare(before, after, arguments.budget)
+    sys.stdout.write((compare.as_json if arguments.json else compare.as_text)(comparison))
+    return 0 if comparison.ok else 1
