@@ -94,6 +94,7 @@ class Report:
     versions: Mapping[str, object]
     left_out: Mapping[str, str] = field(default_factory=dict)  # systems, and why
     entry_charge: float = ENTRY_CHARGE
+    notes: Sequence[str] = ()  # such as what a log has lost
 
     def suites(self) -> dict[str, list[Result]]:
         suites: dict[str, list[Result]] = {}

@@ -86,13 +86,9 @@ def choose_rows(
         named = [row for row in rows if not only or spellings[name, row.name] & set(only)]
         needed = {row.name for row in named} | {row.baseline for row in named}
         if named:
-            kept = [for_series(row, series) for row in rows if row.name in needed]
+            kept = [row.for_series(series) for row in rows if row.name in needed]
             chosen[name] = replace(suites[name], rows=kept)
     return chosen
-
-
-def for_series(row: Row, series: str) -> Row:
-    return replace(row, budget=row.budget_by_series.get(series, row.budget), budget_by_series={})
 
 
 def _jobs(plan: Plan) -> list[_Job]:
@@ -110,9 +106,9 @@ def _request(plan: Plan, job: _Job) -> Request:
     options = replace(job.system.options(plan.common), seed=job.seed)
     if plan.suites[job.suite].enforcing:
         options = replace(options, policy=rootfs.POLICY_SOURCES)
-    # That takes a test kernel, and only the two usual ones are worth building for it.
-    usual = not (options.kernel or options.unbatched or options.under == "pkvm")
-    count = plan.count_kernel_invalidations and job.seed == 1 and usual
+    # That takes a test kernel, which for pKVM would be one more whole build.
+    can_count = not options.kernel and options.under != "pkvm"
+    count = plan.count_kernel_invalidations and job.seed == 1 and can_count
     if plan.suites[job.suite].own_rows:
         options = replace(options, files=plan.files)
         return Request(options, job.rows, SAMPLES_PER_BOOT, count, plan.command)

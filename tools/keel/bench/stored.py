@@ -101,6 +101,7 @@ def as_json(report: Report) -> str:
         "versions": report.versions,
         "systems": report.systems,
         "left_out": report.left_out,
+        "notes": report.notes,
         "rows": [_write_result(report, result) for result in report.results],
     }
     return json.dumps(document, indent=1, allow_nan=False) + "\n"
@@ -225,7 +226,7 @@ def _read_result(node: _Node, systems: Collection[str]) -> Result:
 
 def _read_report(node: _Node) -> Report:
     keys = node.record(
-        "format version emulated entry_charge method versions systems left_out rows", ["ok"]
+        "format version emulated entry_charge method versions systems left_out notes rows", ["ok"]
     )
     systems = {name: title.text() for name, title in keys["systems"].members().items()}
     rows = keys["rows"].items()
@@ -243,6 +244,7 @@ def _read_report(node: _Node) -> Report:
         keys["versions"].facts(),
         {name: reason.text() for name, reason in keys["left_out"].members().items()},
         keys["entry_charge"].number(),
+        tuple(note.text() for note in keys["notes"].items(may_be_empty=True)),
     )
 
 

@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from keel import status
@@ -37,6 +37,10 @@ class Row:
     headline: bool = False  # is in the headline chart
     large: tuple[float, Mapping[str, float]] | None = None  # the budget if stock's is over so many
     times_host: bool = False  # depends on the host's speed, so nothing may run beside it
+
+    def for_series(self, series: str) -> "Row":
+        budget = self.budget_by_series.get(series, self.budget)
+        return replace(self, budget=budget, budget_by_series={})
 
 
 def both_modes(percent: float) -> dict[str, float]:

@@ -9,6 +9,7 @@ from keel.bench.report import (
     INSTRUCTIONS,
     MONITORED,
     Counter,
+    Figure,
     Report,
     Result,
     Summary,
@@ -16,13 +17,14 @@ from keel.bench.report import (
 from keel.bench.suite import Kind
 
 ABSENT = "-"
+_CLOCKS = {True: "emulated wall", False: "wall time", None: "logged time"}
 
 # The least and the greatest of each kind, in percent.
 PUBLISHED_RANGE: dict[Kind, tuple[float, float]] = {"boot": (8.2, 16.5), "app-load": (1.4, 12.8)}
 PUBLISHED_LABEL = "SKEE as published, from other hardware"
 _PUBLISHED: dict[Kind, str] = {
-    "boot": "boot time +8.2% (ARMv7), +11.9% (ARMv8), +16.5% with checks",
-    "app-load": "app-load time +1.4% to +12.8%",
+    "boot": "boot +8.2% (ARMv7), +11.9% (ARMv8), +16.5% with checks",
+    "app-load": "app load +1.4% to +12.8%",
 }
 
 
@@ -86,12 +88,16 @@ def _budget(result: Result, system: str) -> str:
     return ", ".join(parts) or ABSENT
 
 
+def _wall(figure: Figure) -> Summary | None:
+    """None where it only repeats the figure, as when an emulated CPU never idles."""
+    return None if figure.wall == figure.value else figure.wall
+
+
 def _cells(report: Report, result: Result, system: str) -> dict[str, str]:
     figure = result.figures[system]
     spread = figure.value.spread if sum(len(boot.samples) for boot in figure.boots) > 1 else None
     charged = report.charged(result, system) if system in MONITORED else None
     charged_overhead = None if charged is None else report.charged_overhead(result, system)
-    wall = {True: "emulated wall", False: "wall time", None: "guest's clock"}[report.emulated]
 
     def of_monitor(counter: Counter) -> str:
         return _with_spread(figure.count(counter) if system in MONITORED else None)
@@ -109,7 +115,7 @@ def _cells(report: Report, result: Result, system: str) -> dict[str, str]:
         "entries": of_monitor("entries"),
         "TLB monitor": of_monitor("monitor_invalidations"),
         "TLB kernel": _with_spread(figure.count("kernel_invalidations")),
-        wall: _with_spread(figure.wall, _duration),
+        _CLOCKS[report.emulated]: _with_spread(_wall(figure), _duration),
     }
 
 
@@ -126,15 +132,16 @@ def _detail(result: Result) -> str:
     return "; ".join(parts)
 
 
-def published(kind: Kind) -> str:
-    return f"{PUBLISHED_LABEL}: {_PUBLISHED[kind]}"
+def _published(kind: Kind | None) -> str | None:
+    return kind and f"{PUBLISHED_LABEL}: {_PUBLISHED[kind]}"
 
 
 def tabulate(report: Report, results: Sequence[Result]) -> Table:
-    """A column with nothing in it is left out."""
+    """An empty column is left out. SKEE's figure follows the last row of its kind."""
     cells = [{system: _cells(report, r, system) for system in r.figures} for r in results]
     every = [line for group in cells for line in group.values()]
     headings = [heading for heading in every[0] if any(line[heading] != ABSENT for line in every)]
+    next_kinds = [*(result.row.kind for result in results[1:]), None]
     groups = [
         Group(
             f"{result.row.name}: {result.row.title.strip()}",
@@ -143,9 +150,9 @@ def tabulate(report: Report, results: Sequence[Result]) -> Table:
                 Line(system, [line[name] for name in headings], report.is_over(result, system))
                 for system, line in lines.items()
             ],
-            result.row.kind and published(result.row.kind),
+            _published(result.row.kind) if result.row.kind != next_kind else None,
         )
-        for result, lines in zip(results, cells, strict=True)
+        for result, lines, next_kind in zip(results, cells, next_kinds, strict=True)
     ]
     return Table(headings, groups)
 
@@ -159,10 +166,6 @@ def origin(report: Report) -> str:
     return "Emulated: QEMU sees no cost of caches, TLBs or exceptions. No figure is a real time."
 
 
-def charge_note(report: Report) -> str:
-    return f"a model, which adds {report.entry_charge:g} instructions for each monitor entry"
-
-
 def legend(report: Report) -> list[str]:
     notes = [
         "Figures are for one operation: the median of each boot's samples, then of the boots.",
@@ -170,21 +173,30 @@ def legend(report: Report) -> list[str]:
         "Entries: into the monitor. TLB: invalidations by the monitor, and by the kernel.",
     ]
     if any(result.row.unit == INSTRUCTIONS for result in report.results):
-        notes.append(f"Charged: {charge_note(report)}.")
-    if any(figure.wall for result in report.results for figure in result.figures.values()):
-        clock = "Emulated wall" if report.emulated else "Wall time"
+        notes.append(
+            f"Charged: a model, which adds {report.entry_charge:g} instructions for each entry."
+        )
+    if any(_wall(figure) for result in report.results for figure in result.figures.values()):
+        clock = _CLOCKS[report.emulated].capitalize()
         notes.append(f"{clock}: the guest's clock, which also runs while the CPU idles.")
     if {"xen", "pkvm"} & set(report.systems):
         notes.append("Xen and pKVM check no stage-1 table. Entries into them are not counted.")
     return notes
 
 
-def warnings(report: Report) -> list[str]:
-    notes = [f"Left out: {system}, since {why}." for system, why in report.left_out.items()]
+def caveats(report: Report) -> list[str]:
+    """What no chart may be shown without."""
+    notes = []
     if report.method.get("test_builds"):
         notes.append("These are test builds, which do more work than a release.")
     if report.method.get("enforcing") is False:
         notes.append("No policy was loaded, except by a suite that needs one.")
+    return notes
+
+
+def warnings(report: Report) -> list[str]:
+    notes = [f"Left out: {system}, since {why}." for system, why in report.left_out.items()]
+    notes += [*(f"Warning: {note}." for note in report.notes), *caveats(report)]
     if report.method.get("imported") and any(
         result.row.budget and result.row.unit != INSTRUCTIONS for result in report.results
     ):

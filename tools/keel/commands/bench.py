@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from keel import ownkernel, rootfs
-from keel.bench import compare, run, stored, text
+from keel.bench import charts, compare, page, run, stored, text
 from keel.bench.report import KEEL, Report
 from keel.bench.suite import Suite, all_suites, counting_options
 from keel.bench.systems import SYSTEMS
@@ -32,7 +32,11 @@ _USAGE = """\
        %(prog)s show RESULT [OPTIONS]
        %(prog)s compare A B [OPTIONS]"""
 _STATUS = f"The status is 1 if a row is over its budget, {FAILURE_STATUS} for a failure."
-_WRITERS: dict[str, Callable[[Report], str]] = {"save": stored.as_json}
+_WRITERS: dict[str, Callable[[Report], str]] = {
+    "save": stored.as_json,
+    "html": page.as_html,
+    "svg": charts.headline_file,
+}
 
 
 def register(subparsers: Subparsers) -> None:
@@ -81,6 +85,8 @@ def _add_outputs(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the report").add_argument
     add("--json", action="store_true", help="print JSON in place of the table")
     add("--save", type=Path, metavar="FILE", help="also write the JSON here")
+    add("--html", type=Path, metavar="FILE", help="also write a page with charts, all in one file")
+    add("--svg", type=Path, metavar="FILE", help="also write the chart of boot and app load")
 
 
 def _outputs(arguments: argparse.Namespace, inputs: Sequence[Path] = ()) -> dict[str, Path]:
@@ -207,6 +213,8 @@ def _measure(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
     )
     files = tuple(map(GuestFile.parse, arguments.add))
     outputs = _outputs(arguments, [file.source for file in files])
+    if "svg" in outputs and not any(row.headline for it in chosen.values() for row in it.rows):
+        parser.error("--svg charts the headline, so it needs the suite boot or app")
     count_tlb = not arguments.no_kernel_tlb
     plan = run.Plan(common, systems, left_out, chosen, arguments.boots, count_tlb, command, files)
     return _publish(run.run(plan, arguments.jobs), outputs, as_json=arguments.json)
