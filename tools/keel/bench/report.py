@@ -4,6 +4,7 @@
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from keel.bench.suite import Measurement, Row
@@ -51,13 +52,13 @@ class Figure:
 
     boots: tuple[Measurement, ...]
 
-    @property
+    @cached_property
     def value(self) -> Summary:
         summary = _summarise(boot.samples for boot in self.boots)
         assert summary
         return summary
 
-    @property
+    @cached_property
     def wall(self) -> Summary | None:
         return _summarise(boot.wall for boot in self.boots)
 
@@ -102,12 +103,15 @@ class Report:
             suites.setdefault(result.suite, []).append(result)
         return suites
 
+    @cached_property
+    def _by_name(self) -> dict[str, Result]:
+        return {result.name: result for result in self.results}
+
     def _reference(self, result: Result, system: str) -> tuple[Result, str] | None:
         """What a figure is held against: stock's, or its own system's in the baseline row."""
         if not result.row.baseline:
             return (result, STOCK) if system != STOCK and STOCK in result.figures else None
-        name = f"{result.suite}/{result.row.baseline}"
-        base = next((other for other in self.results if other.name == name), None)
+        base = self._by_name.get(f"{result.suite}/{result.row.baseline}")
         return (base, system) if base and system in base.figures else None
 
     def overhead(self, result: Result, system: str) -> float | None:

@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 
 from keel import __version__, cache, monitor, ownkernel, process, rootfs, toolchain
 from keel.bench.report import Report, gather, printable
-from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.suite import Measurement, Request, Suite
 from keel.bench.systems import STOCK, SYSTEMS, System
 from keel.errors import KeelError
 from keel.initramfs import GuestFile

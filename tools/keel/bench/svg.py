@@ -168,7 +168,7 @@ class Canvas:
 
     def bar(self, start: float, end: float, style: str) -> None:
         """One that leaves the axis ends in an arrowhead."""
-        self._box(*sorted((self._axis.x(start), self._axis.x(end))), style)
+        self._box(self._axis.x(min(start, end)), self._axis.x(max(start, end)), style)
         if not self._axis.holds(end):
             tip = 8 if end > start else -8
             self._parts.append(

@@ -163,7 +163,7 @@ def origin(report: Report) -> str:
         return "From a log that does not say whether the machine was emulated."
     if not report.emulated:
         return "Not emulated: the log says that it is from hardware."
-    return "Emulated: QEMU sees no cost of caches, TLBs or exceptions. No figure is a real time."
+    return "Emulated: not from Arm hardware. QEMU sees no cost of caches, TLBs or exceptions."
 
 
 def legend(report: Report) -> list[str]:
