@@ -8,7 +8,7 @@ from pathlib import Path
 from keel import cache, debian, toolchain
 from keel.board import Board, Firmware, Region, UBoot
 from keel.errors import KeelError
-from keel.images.uboot import build_u_boot
+from keel.images.uboot import ELF, build_u_boot
 from keel.keys import Key
 from keel.paths import SOURCE_ROOT
 
@@ -21,6 +21,7 @@ OPTEE_FILES = {
 _U_BOOT_RELOCATION = 64 << 20  # it moves itself, its heap and its stack to the top of RAM
 # E=0 keeps the compiler's warnings about Mbed TLS from being errors.
 _TRUSTED_BOOT = ("TRUSTED_BOARD_BOOT=1", "GENERATE_COT=1", "E=0")
+_DEBUG_INFO = "CFLAGS=-g"  # for --gdb; it changes no instruction
 TF_A_OPTIONS = ("DEBUG=0", 'BUILD_MESSAGE_TIMESTAMP="by Keel"', "BUILD_STRING=keel")
 
 
@@ -29,6 +30,11 @@ class Flash:
     image: Path
     u_boot: Region
     entry: Path  # in the cache
+    u_boot_elf: Path | None  # Debian's is stripped
+
+    @property
+    def tf_a_stages(self) -> list[Path]:
+        return sorted(self.entry.glob("bl*.elf"))
 
     def u_boot_places(self, ram: Region) -> tuple[Region, Region]:
         moved = Region("U-Boot after relocation", ram.end - _U_BOOT_RELOCATION, _U_BOOT_RELOCATION)
@@ -41,6 +47,7 @@ class Signing:
 
     root: Key
     u_boot: Path
+    u_boot_elf: Path
 
 
 def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
@@ -57,8 +64,9 @@ def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
         folder = package / "root/usr/lib/optee" / settings.optee
         payloads |= {name: folder / file for name, file in OPTEE_FILES.items()}
     mbedtls = [debian.unpacked("mbedtls")] if signing else []
+    u_boot_elf = u_boot_folder / ELF if (u_boot_folder / ELF).exists() else None
     if signing:
-        payloads["BL33"] = signing.u_boot
+        payloads["BL33"], u_boot_elf = signing.u_boot, signing.u_boot_elf
 
     def make(build: cache.Build) -> None:
         for name, payload in payloads.items():
@@ -69,7 +77,7 @@ def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
                 )
         tree = shutil.copytree(tf_a / "root", build.scratch / "tf-a", symlinks=True)
         shutil.copytree(_SP_MIN, tree / "plat/qemu/qemu" / _SP_MIN.name)
-        variables = [*TF_A_OPTIONS, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
+        variables = [*TF_A_OPTIONS, _DEBUG_INFO, *settings.tf_a, f"CROSS_COMPILE={compiler}"]
         variables += [f"{name}={payload}" for name, payload in payloads.items()]
         if signing:
             (tree / "root.pem").symlink_to(signing.root.path.absolute())
@@ -85,6 +93,8 @@ def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
                 "turn off any compiler cache",
             )
         (build.out / "flash.bin").write_bytes(flash)
+        for stage in fip.parent.glob("bl*/bl*.elf"):
+            shutil.copy(stage, build.out)
         build.manifest.update(
             compiler=toolchain.version(compiler),
             settings=settings.tf_a,
@@ -93,6 +103,7 @@ def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
         )
 
     inputs: list[cache.Input] = [repr(settings), toolchain.version(compiler), *TF_A_OPTIONS]
+    inputs += [_DEBUG_INFO]
     inputs += [part / cache.MANIFEST for part in (*parts, *optee, *mbedtls)]
     inputs += [signing.root.fingerprint, signing.u_boot, *_TRUSTED_BOOT] if signing else []
     inputs += [] if optee else [_SP_MIN]
@@ -100,7 +111,7 @@ def build_firmware(board: Board, signing: Signing | None = None) -> Flash:
     name = f"firmware-{board.name}" + ("-signed" if signing else "")
     path = cache.entry(name, inputs, make, title=title)
     u_boot_place = Region("U-Boot", settings.bl33_base, cache.manifest(path)["bl33_size"])
-    return Flash(path / "flash.bin", u_boot_place, path)
+    return Flash(path / "flash.bin", u_boot_place, path, u_boot_elf)
 
 
 def _u_boot(board: Board, settings: Firmware) -> tuple[Path, Path]:
@@ -109,7 +120,8 @@ def _u_boot(board: Board, settings: Firmware) -> tuple[Path, Path]:
         package = debian.unpacked("u-boot")
         return package, package / "root/usr/lib/u-boot" / settings.u_boot
     wanted = (f"CONFIG_TEXT_BASE={settings.bl33_base:#x}", *settings.u_boot_settings)
-    built = build_u_boot(board, UBoot(settings.u_boot, settings.flash_size, "sd", wanted))
+    recipe = UBoot(settings.u_boot, settings.flash_size, "sd", wanted)
+    built = build_u_boot(board, recipe, keep_elf=True)
     return built, built
 
 

@@ -24,7 +24,7 @@ from keel.architecture import ARM64, Architecture
 from keel.board import Board, Console, Region, load_board
 from keel.errors import KeelError
 from keel.fdt import Fdt
-from keel.firmware import build_firmware
+from keel.firmware import Flash, build_firmware
 from keel.image import find_layout, read_layout
 from keel.initramfs import write_initramfs
 from keel.kernel import Variant, build_kernel
@@ -38,6 +38,7 @@ _REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01
 _XEN_OVERHEAD = 512 * MIB
 _XEN_CONSOLE = Console("pl011", 0x2200_0000)  # GUEST_PL011_BASE in Xen's public/arch-arm.h
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
+_QEMU_ENTRY_CODE = 4096
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Machine:
     vmlinux: Path | None
     gdb_socket: Path | None
     secure_log: Path
+    entry: int = 0  # the address of the first instruction after the firmware's
+    image: Path | None = None
+    flash: Flash | None = None
 
 
 def check_options(options: BootOptions) -> Board:
@@ -121,7 +125,7 @@ def assemble(
         boot.start(image, initramfs, f"{arguments} kvm-arm.mode=protected")
     else:
         boot.start(image, initramfs, arguments)
-    return boot.finish()
+    return replace(boot.finish(), image=image)
 
 
 def guest_layers(options: BootOptions, board: Board, folder: Path) -> list[Path]:
@@ -211,6 +215,8 @@ class _Boot:
         self.tree: list[str] = []
         self.payload: list[str] = []
         self.tree_place: Region | None = None  # unless QEMU chooses it
+        self.entry = 0
+        self.flash: Flash | None = None
         el2 = options.has_el2 or bool(self.qemu.firmware)
         self.hardware = hardware(board, options.cpus, ram_size, secure=self.chain, el2=el2)
         if options.icount:
@@ -223,6 +229,7 @@ class _Boot:
             flash = verifiedboot.firmware(self.board, self.options.keys)
         else:
             flash = build_firmware(self.board)
+        self.flash = flash
         self.hardware += ["-bios", str(flash.image)]
         # Only with EL3: without it Linux turns off a CPU's GIC interface before CPU_SUSPEND,
         # and QEMU has no power controller to wake that CPU again.
@@ -283,6 +290,9 @@ class _Boot:
         # QEMU keeps the first 2 MiB for its own entry code if text_offset leaves no room for it.
         self.layout.place("QEMU's entry code", 2 * MIB)
         region, file = self._place_image(name, image)
+        if self.board.architecture is ARM64:
+            offset = read_image_header(image).text_offset
+            self.entry = self.layout.ram.base + offset + (offset < _QEMU_ENTRY_CODE) * 2 * MIB
         if (rest := self.layout.ram.base + _QEMU_KERNEL_ROOM - region.end) > 0:
             self.layout.reserve(Region(f"the room for {name}", region.end, rest))
         self.payload += ["-kernel", str(file)]
@@ -291,7 +301,9 @@ class _Boot:
         return self._copy_to(*self._place_image(name, image))
 
     def _place_image(self, name: str, image: Path) -> tuple[Region, Path]:
-        return place_image(self.layout, self.board.architecture, name, image, self.folder)
+        region, file = place_image(self.layout, self.board.architecture, name, image, self.folder)
+        self.entry = region.base + file.stat().st_size - image.stat().st_size  # past any header
+        return region, file
 
     def _load(self, name: str, file: Path) -> Region:
         return self._copy_to(self.layout.place(name, file.stat().st_size), file)
@@ -347,4 +359,4 @@ class _Boot:
         if socket:
             argv += ["-chardev", f"socket,id=gdb,path={_escape(socket)},server=on,wait=off"]
             argv += ["-gdb", "chardev:gdb", "-S"]
-        return Machine(argv, None, socket, secure_log)
+        return Machine(argv, None, socket, secure_log, self.entry, flash=self.flash)

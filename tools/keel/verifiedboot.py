@@ -7,7 +7,7 @@ from keel import cache, fdt, fit, keys
 from keel.board import DEFAULT_BOARD, Board, Region, UBoot
 from keel.errors import KeelError
 from keel.firmware import Flash, Signing, build_firmware
-from keel.images.uboot import build_u_boot
+from keel.images.uboot import ELF, build_u_boot
 from keel.layout import MIB
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
@@ -34,7 +34,7 @@ def firmware(board: Board, key_folder: Path | None) -> Flash:
     root, image = (keys.describe(purpose, key_folder) for purpose in ("root", "image"))
     if root.development or image.development:
         cache.progress("verified boot trusts DEVELOPMENT keys; see `keel keys`")
-    return build_firmware(board, Signing(root, _u_boot(board, image.path)))
+    return build_firmware(board, Signing(root, *_u_boot(board, image.path)))
 
 
 def tree_additions(cpus: int) -> str:
@@ -50,14 +50,17 @@ def check_size(path: Path) -> None:
         )
 
 
-def _u_boot(board: Board, key: Path) -> Path:
+def _u_boot(board: Board, key: Path) -> tuple[Path, Path]:
+    """The binary with the key in it, and its ELF file."""
     lines = (SOURCES / "u-boot.config").read_text().splitlines()
     settings = tuple(line for line in lines if line.startswith("CONFIG_"))
-    built = build_u_boot(board, UBoot("", MIB, "serial", settings, SOURCES / "u-boot.dtsi"))
+    recipe = UBoot("", MIB, "serial", settings, SOURCES / "u-boot.dtsi")
+    built = build_u_boot(board, recipe, keep_elf=True)
 
     def make(build: cache.Build) -> None:
         code, magic, tree = (built / "u-boot.bin").read_bytes().rpartition(fdt.MAGIC)
         (build.out / "u-boot.bin").write_bytes(code + fit.require_key(magic + tree, key))
 
     inputs: list[cache.Input] = [built.name, key, Path(fit.__file__)]
-    return cache.entry("u-boot-keyed", inputs, make, title="giving U-Boot its key") / "u-boot.bin"
+    keyed = cache.entry("u-boot-keyed", inputs, make, title="giving U-Boot its key")
+    return keyed / "u-boot.bin", built / ELF

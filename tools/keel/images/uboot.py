@@ -20,17 +20,19 @@ _TOOLS_MAKEFILE = """hostprogs-y := relocate-rela
 always := $(hostprogs-y)
 HOST_EXTRACFLAGS += -idirafter $(srctree)/include -DUSE_HOSTCC
 """
+ELF = "u-boot"
 _FIXED_TIME = {"SOURCE_DATE_EPOCH": "1577836800"}
 _SAFE_ARGUMENTS = re.compile(r"[^'\\$;]*")
 
 Loader = Callable[[Region, Path], str]
 
 
-def build_u_boot(board: Board, settings: UBoot) -> Path:
+def build_u_boot(board: Board, settings: UBoot, *, keep_elf: bool = False) -> Path:
     """The folder that holds u-boot.bin. With no defconfig, the settings are all there is."""
     source = debian.unpacked("u-boot-source")
     compiler = board.architecture.cross_compile
     requested = "".join(f"{line}\n" for line in (*_LEFT_OUT, *settings.settings))
+    extras = [ELF] if keep_elf else []
 
     def make(build: cache.Build) -> None:
         tree = build.scratch / "u-boot"
@@ -55,12 +57,12 @@ def build_u_boot(board: Board, settings: UBoot) -> Path:
         process.require("dtc")
         quicker = f"DTC={shutil.which('dtc')}", "HOSTCFLAGS=-O0"
         build.run([*command, *quicker, "u-boot.bin"], cwd=tree, env=_FIXED_TIME)
-        for result in ("u-boot.bin", ".config"):
+        for result in ("u-boot.bin", ".config", *extras):
             (tree / result).rename(build.out / result)
         build.manifest["packages"] = debian.packages(source)
 
     inputs: list[cache.Input] = [source / cache.MANIFEST, toolchain.version(compiler), requested]
-    inputs += [settings.defconfig, settings.additions or ""]
+    inputs += [settings.defconfig, settings.additions or "", *extras]
     title = f"building U-Boot for {board.name}"
     built = cache.entry(f"u-boot-{board.name}", inputs, make, title=title)
     if (size := (built / "u-boot.bin").stat().st_size) > settings.max_size:
