@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from keel import board, bootimage, process
+from keel import board, bootimage, image, process
 from keel.architecture import ARMV7
 from keel.paths import SOURCE_ROOT
 
@@ -63,6 +63,17 @@ def test_either_split_reaches_the_lock(boot, mode, split, cpu):
 @pytest.mark.parametrize("mode", MODES)
 def test_ram_beyond_the_split_and_beyond_32_bits_is_left_alone(boot, mode):
     assert boot(mode, memory="6G") == "locked"
+
+
+def test_a_manifest_of_another_version_is_refused(boot, monkeypatch):
+    monkeypatch.setattr(bootimage, "MANIFEST_VERSION", 2)
+    assert boot("el2") == "keel: stopped: the manifest is of another version (0x2)"
+
+
+def test_a_kernel_of_another_abi_is_refused_if_the_packer_lets_it_by(boot, monkeypatch):
+    read = image.read_layout
+    monkeypatch.setattr(image, "read_layout", lambda *given: replace(read(*given), abi_version=2))
+    assert boot("el2") == "keel: stopped: the kernel is built for another ABI (0x2)"
 
 
 def test_el1_mode_closes_hyp(boot):

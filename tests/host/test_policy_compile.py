@@ -147,7 +147,7 @@ def test_a_bad_image_is_refused_by_name(image):
         "not a policy image": binary_policy(image),
         "is truncated\n": image[:40],
         "is truncated: ": image[:-1],
-        "unknown format version 2": patched(image, 8, 2),
+        "policy image of version 2": patched(image, 8, 2),
         "unknown flag or policy capability": patched(image, 28, 1 << 8),
         "a section lies outside": patched(image, 36, len(image)),
         "a table, name or reference is malformed": patched(image, 32, 4),

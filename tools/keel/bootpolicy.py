@@ -35,12 +35,14 @@ def image_of(policy: Path) -> Path:
 
 def read_image(path: Path) -> bytes:
     try:
-        return authority.unsigned(image_of(path).read_bytes())
+        image = authority.unsigned(image_of(path).read_bytes())
     except OSError as error:
         raise KeelError(
             f"cannot read the policy {path}: {error.strerror}",
             "give an image from `keel policy compile`, a folder of CIL, or --policy none",
         ) from error
+    Image(image, str(path))  # a boot image pins this one's hash, so its format is checked here
+    return image
 
 
 def _require_guest_domains(image: bytes, policy: Path) -> None:

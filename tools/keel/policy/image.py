@@ -39,11 +39,17 @@ class Image:
     def __init__(self, data: bytes, name: str = "the policy") -> None:
         if not data.startswith(MAGIC):
             raise KeelError(f"{name} is not a policy image", REMEDY)
+        # First, since another version may have a shorter header.
+        stated = data[len(MAGIC) : len(MAGIC) + 4]
+        if len(stated) == 4 and (version := int.from_bytes(stated, "little")) != VERSION:
+            raise KeelError(
+                f"{name} is a policy image of version {version}, "
+                f"and this Keel reads version {VERSION}",
+                REMEDY,
+            )
         if len(data) < _HEADER.size:
             raise KeelError(f"{name} is truncated", REMEDY)
-        _, version, size, serial, flags, _, *rest = _HEADER.unpack_from(data)
-        if version != VERSION:
-            raise KeelError(f"{name} has the unknown format version {version}", REMEDY)
+        _, _, size, serial, flags, _, *rest = _HEADER.unpack_from(data)
         if size > len(data):
             raise KeelError(f"{name} is truncated: {len(data):,} of {size:,} bytes", REMEDY)
         self.name = name
