@@ -6,9 +6,10 @@ BOARD ?= qemu-virt
 CACHE := $(or $(KEEL_CACHE),$(HOME)/.cache/keel)
 VENV := $(CACHE)/venv-$(shell sha256sum <tools/requirements-dev.txt | cut -c1-12)
 JOBS ?= 2
+DIST ?= dist
 PYTEST := "$(VENV)/bin/python" -m pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: help run check lint format test test-full stress run-packages test-tools
+.PHONY: help run check lint format test test-full stress dist wheel run-packages test-tools
 
 help:
 	@echo 'make run        boot Keel in QEMU and show a tour (MODE=el2, el1 or off)'
@@ -17,7 +18,9 @@ help:
 	@echo 'make test       lint, check and the tests that boot a guest'
 	@echo 'make test-full  those and the long tests'
 	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
-	@echo 'run and stress take BOARD=qemu-virt-armv7 for ARMv7'
+	@echo 'make dist       the bundles of the boards, in dist/ (VENDOR=DIR has closed files)'
+	@echo 'make wheel      the package that pip installs, in dist/'
+	@echo 'run and stress take BOARD=qemu-virt-armv7 for ARMv7; tests run JOBS=2 at a time'
 
 run: run-packages
 	@./keel run --board $(BOARD) --mode $(MODE)
@@ -41,6 +44,12 @@ test-full: test-tools
 
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)
+
+dist: run-packages
+	@PYTHONPATH=tools python3 -m keel.dist "$(DIST)" $(if $(VENDOR),--vendor "$(VENDOR)")
+
+wheel: test-tools
+	@"$(VENV)/bin/python" -m hatchling build --target wheel --directory "$(DIST)"
 
 compile_commands.json: run-packages
 	@PYTHONPATH=tools python3 -m keel.compile_commands >$@.new && mv $@.new $@

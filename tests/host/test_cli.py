@@ -102,9 +102,10 @@ def test_doctor_names_a_missing_package_and_the_apt_command(keel, tmp_path, abse
     assert report["install"].encode() in (text.stdout if ok else text.stderr)
 
 
-def test_doctor_finds_an_unusable_cache(keel, tmp_path):
+@pytest.mark.parametrize("place", ["file/cache", "my cache"])
+def test_doctor_finds_an_unusable_cache(keel, tmp_path, place):
     (tmp_path / "file").touch()
-    result = keel("doctor", PATH=host_without(tmp_path, None), KEEL_CACHE=tmp_path / "file/cache")
+    result = keel("doctor", PATH=host_without(tmp_path, None), KEEL_CACHE=tmp_path / place)
     assert result.returncode == 1
     assert b"KEEL_CACHE" in result.stderr
 

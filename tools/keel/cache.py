@@ -5,6 +5,7 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ from typing import Any
 
 from keel import process
 from keel.errors import KeelError, quote_tail
+from keel.paths import SOURCE_ROOT
 
 MANIFEST = "manifest.json"
 MANIFEST_VERSION = 1
@@ -58,9 +60,17 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _placeless(word: str) -> str:
+    """A path or an -I flag, as it would read wherever the sources and the cache lay."""
+    if "/" in word:
+        for name, place in (("CACHE", root()), ("SOURCES", SOURCE_ROOT)):
+            word = re.sub(rf"^(-I)?{re.escape(str(place))}/", rf"\1${name}/", word)
+    return word
+
+
 def _describe(item: Input) -> object:
     if isinstance(item, str):
-        return item
+        return _placeless(item)
     if isinstance(item, bytes):
         return {"bytes": hashlib.sha256(item).hexdigest()}
     if item.is_dir():
@@ -162,14 +172,20 @@ def manifest(path: Path) -> dict[str, Any]:
 @contextmanager
 def _staging(name: str, title: str) -> Iterator[Build]:
     stage = directory("staging") / name
-    shutil.rmtree(stage, ignore_errors=True)  # left by a builder that was killed outright
+    _discard(stage)  # left by a builder that was killed outright
     try:
         build = Build(title, stage / "out", stage / "scratch", directory("logs") / f"{name}.log")
         build.out.mkdir(parents=True)
         build.scratch.mkdir()
         yield build
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        _discard(stage)
+
+
+def _discard(stage: Path) -> None:
+    for folder, _, _ in os.walk(stage):
+        os.chmod(folder, 0o700)  # a copy of read-only sources is read-only
+    shutil.rmtree(stage, ignore_errors=True)
 
 
 def _prune(name: str, trash: Path) -> None:

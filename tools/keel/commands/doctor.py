@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from keel import cache, process
 from keel.cli import Subparsers
 from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
 
 REPORT_VERSION = 1
 PACKAGE_LIST = Path(__file__).parents[1] / "host-packages.txt"
@@ -72,22 +74,25 @@ def _doctor(arguments: argparse.Namespace) -> int:
     nearest = next(path for path in (cache.root(), *cache.root().parents) if os.path.exists(path))
     writable = nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
     free = shutil.disk_usage(nearest).free
+    unbuildable = [path for path in (SOURCE_ROOT, cache.root()) if re.search(r"[\s:]", str(path))]
 
     if arguments.json:
         report = {
             "version": REPORT_VERSION,
-            "ok": writable and not blocking,
+            "ok": writable and not blocking and not unbuildable,
             "packages": [asdict(package) for package in packages],
             "missing": [package.name for package in missing],
             "install": install,
             "cache": {"path": str(cache.root()), "writable": writable, "free_bytes": free},
+            "sources": str(SOURCE_ROOT),
         }
         print(json.dumps(report, indent=2))
     else:
         for package in packages:
             state = package.installed or f"MISSING: needed to {package.needed_to}"
             print(f"{package.name:24} {state:28} {package.purpose}")
-        print(f"\ncache: {cache.root()} ({free / GIB:.0f} GiB free)")
+        print(f"\nsources and docs: {SOURCE_ROOT}")
+        print(f"cache: {cache.root()} ({free / GIB:.0f} GiB free)")
         if free < CACHE_SIZE:
             print(f"A full cache takes about {CACHE_SIZE // GIB} GiB; KEEL_CACHE can move it.")
         if install and not blocking:
@@ -99,5 +104,10 @@ def _doctor(arguments: argparse.Namespace) -> int:
         raise KeelError(
             f"cannot use {cache.root()} as the cache",
             "set KEEL_CACHE to a directory that you can write",
+        )
+    if unbuildable:
+        raise KeelError(
+            f"make cannot build in {unbuildable[0]}, which has a space or a colon in its path",
+            "move Keel, or set KEEL_CACHE, to a path with neither",
         )
     return 0
