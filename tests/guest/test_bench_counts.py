@@ -5,7 +5,7 @@ import json
 
 
 def test_monitor_entries_for_each_operation(keel):
-    names = ("syscall", "pipe", "fault", "fork", "mprotect-16m", "boot-init")
+    names = ("syscall", "pipe", "fault", "fork", "mprotect-16m")
     rows = [f"--only={name}" for name in names]
     result = keel(
         "bench", "micro", "--test-builds", "--boots=1", "--no-kernel-tlb", "--json", *rows
@@ -23,5 +23,4 @@ def test_monitor_entries_for_each_operation(keel):
             assert report[name][mode]["monitor_tlb_invalidations"] < 0.01
         # One for the child's ASID. A table that lost its kind in the pool would add one.
         assert report["fork"][mode]["monitor_tlb_invalidations"] < 1.1
-        for name in ("fault", "boot-init"):
-            assert report[name][mode]["median"] > report[name]["stock"]["median"]
+        assert report["fault"][mode]["median"] > report["fault"]["stock"]["median"]

@@ -3,7 +3,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -105,10 +105,21 @@ def members(path: Path) -> Iterator[tuple[str, int]]:
 
 def without(path: Path, prefixes: tuple[str, ...], result: Path) -> Path:
     """Copy an archive, but for the members whose absolute names start so."""
+    return _copy(path, lambda name: not name.startswith(prefixes), result)
+
+
+def only(path: Path, trees: Sequence[str], result: Path) -> Path:
+    """Copy these files and trees of an archive, with the directories above them."""
+    inside = tuple(f"{tree}/" for tree in trees)
+    above = {str(parent) for tree in trees for parent in PurePosixPath(tree).parents}
+    return _copy(path, lambda name: name in above or f"{name}/".startswith(inside), result)
+
+
+def _copy(path: Path, wanted: Callable[[str], bool], result: Path) -> Path:
     content, end = memoryview(path.read_bytes()), 0
     with result.open("wb") as file:
         for name, _, next_member in _extents(path):
-            if not name.startswith(prefixes):
+            if wanted(name):
                 file.write(content[end:next_member])
             end = next_member
         file.write(content[end:])

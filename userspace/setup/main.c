@@ -31,6 +31,7 @@
 #define BINDERFS "/dev/binderfs"
 #define BOOT_SEED "/sys/firmware/devicetree/base/chosen/rng-seed"
 #define BUSYBOX "/bin/busybox"
+#define ALREADY_LINKED "/etc/keel/linked"
 #define INIT "/sbin/init"
 #define HOST_NAME "keel"
 
@@ -192,7 +193,8 @@ int main(void)
 	make_dev();
 	make_binder();
 	check(chmod("/tmp", SHARED_DIRECTORY), "/tmp");
-	link_busybox();
+	if (access(ALREADY_LINKED, F_OK))
+		link_busybox();
 	check(sethostname(HOST_NAME, strlen(HOST_NAME)), "host name");
 	start_loopback();
 	if (confined) {

@@ -1,122 +1,143 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Counts a boot's instructions, from power-on to the first instruction of bench/marker.c.
+"""Counts each stage of one boot, by stopping QEMU where the stage begins and ends."""
 
-The guest's clock would include idle time, so a breakpoint stops QEMU and QEMU gives the count.
-"""
-
-import json
-import socket
+import re
 import struct
-import subprocess
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from io import BufferedRWPair
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import process, status
-from keel.bench.suite import Measurement, require_clean_run
-from keel.bench.workload import SOURCES
-from keel.cpio import Archive
+from keel import debian, vmlinux
+from keel.bench import boot_guest, boot_stopwatch, records, workload
+from keel.bench.boot_stopwatch import Stopwatch
+from keel.board import load_board
 from keel.errors import KeelError, quote_tail
-from keel.guest import BOOT_SECONDS
-from keel.machine import prepare
+from keel.firmware import OPTEE_FILES
+from keel.guest import Result
+from keel.kernel import build_kernel
+from keel.layout import read_image_header
+from keel.machine import check_options, kernel_variant
 from keel.options import BootOptions
-from keel.programs import Program, build_layer
 
-# Linked where no other program is, since a breakpoint knows no address spaces.
-_MARKER = Program(
-    "/bench/marker", (SOURCES / "marker.c",), ("-static", "-Wl,-Ttext-segment=0x36500000")
-)
-_ELF_ENTRY_OFFSET = 24
-_THUMB = 1
+_XEN_GUEST_RAM = 0x4000_0000  # GUEST_RAM0_BASE in Xen's public/arch-arm.h
+_OPTEE_HEADER = struct.Struct("<12xII")  # the first image's address: high word, then low
+_MAP_LINE = re.compile(r"^([0-9a-f]{8,16}) [tT] (\w+)", re.MULTILINE)
 
 
-@contextmanager
-def _connect(path: Path, qemu: subprocess.Popen[bytes]) -> Iterator[BufferedRWPair]:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(BOOT_SECONDS)
-        while connection.connect_ex(str(path)) != 0:
-            if qemu.poll() is not None:
-                raise ConnectionError("QEMU has ended")
-            time.sleep(0.02)
-        with connection.makefile("rwb") as stream:
-            yield stream
+@dataclass(frozen=True)
+class Boot:
+    stages: dict[str, int]  # instructions, by row
+    run: records.Run  # what the marker printed
 
 
-def _send_packet(gdb: BufferedRWPair, text: str) -> None:
-    gdb.write(f"+${text}#{sum(text.encode()) % 256:02x}".encode())
-    gdb.flush()
+class _Kernel:
+    """An Image, and the addresses of its functions."""
 
+    def __init__(self, options: BootOptions) -> None:
+        self.image = options.kernel or build_kernel(kernel_variant(options)).image
+        self._map = find_system_map(self.image)
+        lines = _MAP_LINE.findall(self._map.read_text(errors="replace"))
+        self._addresses = {name: int(address, 16) for address, name in lines}
 
-def _expect_packet(gdb: BufferedRWPair, start: bytes) -> None:
-    received = b""
-    while received[-3:-2] != b"#" and (byte := gdb.read(1)):
-        received += byte
-    if not received.partition(b"$")[2].startswith(start):
-        raise ConnectionError("the machine stopped first")
-
-
-def _instructions_so_far(qmp: BufferedRWPair) -> int:
-    qmp.write(b'{"execute": "qmp_capabilities"}{"execute": "query-replay"}')
-    qmp.flush()
-    for line in qmp:
-        if count := json.loads(line).get("return", {}).get("icount"):
-            return int(count)
-    raise ConnectionError("QEMU gave no count")
-
-
-def _run_to(address: int, argv: list[str], gdb_socket: Path, console: Path) -> int:
-    qmp_socket = gdb_socket.with_name("qmp")
-    qmp_option = f"unix:{str(qmp_socket).replace(',', ',,')},server=on,wait=off"
-    with (
-        console.open("wb") as log,
-        process.child([*argv, "-qmp", qmp_option], stdout=log, stderr=log) as qemu,
-        _connect(gdb_socket, qemu) as gdb,
-    ):
-        _send_packet(gdb, f"Z1,{address:x},4")
-        _expect_packet(gdb, b"OK")
-        _send_packet(gdb, "c")
-        _expect_packet(gdb, b"T05")
-        with _connect(qmp_socket, qemu) as qmp:
-            count = _instructions_so_far(qmp)
-        _send_packet(gdb, "D")
-        qemu.wait(BOOT_SECONDS)
-    return count
-
-
-def measure(options: BootOptions, *, whole_guest: bool) -> Measurement:
-    """The marker is the whole guest's command, or else init and the only file there is."""
-    layer = build_layer(options.architecture, "bench-marker", [_MARKER])
-    marker = layer.with_name("marker")
-    entry = struct.unpack_from("<I", marker.read_bytes(), _ELF_ENTRY_OFFSET)[0] & ~_THUMB
-    policy = options.policy if whole_guest else None
-    options = replace(options, gdb=True, layers=(*options.layers, layer), policy=policy)
-
-    with tempfile.TemporaryDirectory(prefix="keel-") as name:
-        folder = Path(name)
-        machine = prepare(options, [_MARKER.destination], folder, shell=False)
-        assert machine.gdb_socket
-        if not whole_guest:
-            archive = Archive()
-            archive.add_path("/init", marker)
-            archive.add_character_device("/dev/console", 5, 1)
-            archive.write(Path(machine.argv[machine.argv.index("-initrd") + 1]))
-        console = folder / "console"
-        try:
-            count = _run_to(entry, machine.argv, machine.gdb_socket, console)
-        except (OSError, subprocess.TimeoutExpired) as error:
+    def function(self, name: str) -> tuple[int, str]:
+        if name not in self._addresses:
             raise KeelError(
-                f"the timed boot in mode {options.mode} did not finish: {error}"
-                + quote_tail(console.read_text(errors="replace")),
-                f"try `keel run --release --mode {options.mode} --firmware none --console`",
-            ) from error
-        output = console.read_text(errors="replace").partition("marker reached")[2]
+                f"{self._map} has no function {name}",
+                "time a kernel with SELinux, an initramfs and read-only data",
+            )
+        return self._addresses[name], f"the kernel's {name}()"
 
-    require_clean_run(output, options.mode)
-    counters = status.parse(output)
-    entries = sum(int(value) for key, value in counters.items() if key.startswith("entries."))
-    count -= int(counters.get("policy.hash_ns", 0))  # the stock kernel verifies nothing
-    return Measurement((count,), entries, int(counters.get("tlb_invalidations", 0)))
+
+def find_system_map(image: Path) -> Path:
+    """Beside the Image, or at the top of the build that holds it in arch/*/boot."""
+    folder = image.resolve().parent
+    for place in (folder, folder / "../../.."):
+        if (found := place.resolve() / "System.map").is_file():
+            return found
+    raise KeelError(
+        f"the stages of a boot cannot be found in {image} alone",
+        "put the kernel's System.map beside it, or name the Image in its build folder",
+    )
+
+
+def _optee_entry(flavour: str, options: BootOptions) -> int:
+    folder = debian.unpacked("optee", options.architecture) / "root/usr/lib/optee" / flavour
+    high, low = _OPTEE_HEADER.unpack_from((folder / OPTEE_FILES["BL32"]).read_bytes())
+    return int(high << 32 | low)
+
+
+def _time_firmware(watch: Stopwatch, options: BootOptions, entry: int) -> dict[str, int]:
+    """Runs to the image's first instruction."""
+    firmware = load_board(options.board).firmware
+    if not firmware:  # QEMU loads the image itself
+        watch.run_to(entry, "the boot image")
+        return {}
+    stages = {}
+    if firmware.optee:
+        stages["tf-a"] = watch.run_to(_optee_entry(firmware.optee, options), "OP-TEE")
+    secure_world = watch.run_to(firmware.bl33_base, "U-Boot")
+    stages["op-tee" if stages else "tf-a"] = secure_world - sum(stages.values())
+    stages["u-boot"] = watch.run_to(entry, "the boot image") - secure_world
+    return stages
+
+
+def _kernel_entry(options: BootOptions, entry: int, image: Path, kernel: Path) -> int:
+    if options.under == "xen":
+        entry = _XEN_GUEST_RAM + read_image_header(image, options.architecture).text_offset
+    return entry + image.stat().st_size - kernel.stat().st_size  # the kernel comes last
+
+
+def _time_image(
+    watch: Stopwatch, options: BootOptions, kernel: _Kernel, kernel_entry: int | None
+) -> dict[str, int]:
+    """Runs from the image's first instruction until the services have answered."""
+    start, stages = watch.count, {}
+    if kernel_entry:
+        stages["monitor"] = watch.run_to(kernel_entry, "the kernel") - start
+    stages["unpack"] = watch.time_call(*kernel.function("populate_rootfs"))
+    if options.under == "pkvm":
+        stages["monitor"] = watch.time_call(*kernel.function("kvm_arch_init"))
+    stages["lock"] = watch.time_call(*kernel.function("mark_rodata_ro"))
+    if options.mode != "off":
+        stages["policy"] = watch.time_call(*kernel.function("keel_load_boot_policy"))
+    init = watch.run_to(*kernel.function("run_init_process"))
+    stages["kernel"] = init - start - sum(stages.values())
+    if options.mode == "off":  # its first process loads the policy
+        stages["policy"] = watch.time_call(*kernel.function("sel_write_load"))
+
+    marker = boot_guest.marker_layer(options.architecture).with_name("marker")
+    (end,) = (symbol.address for symbol in vmlinux.symbols(marker) if symbol.name == "boot_ends")
+    stages["services"] = watch.run_to(end, "the services' answers") - start - sum(stages.values())
+    return stages
+
+
+def _read_marker(result: Result, options: BootOptions) -> records.Run:
+    if result.status != 0:
+        raise KeelError(
+            f"the timed boot failed in mode {options.mode}"
+            + quote_tail(result.stderr.decode(errors="replace")),
+            f"see that `keel run --mode {options.mode} -- keelctl status` works",
+        )
+    return workload.read_run(result.stdout.decode(errors="replace"), options)
+
+
+def measure(options: BootOptions) -> Boot:
+    """Boots on the board's firmware, if QEMU can run that."""
+    append = f"{options.append} {boot_guest.KERNEL_ARGUMENTS}"
+    options = replace(options, firmware="chain", gdb=True, append=append)
+    check_options(options)
+    kernel = _Kernel(options)
+    with tempfile.TemporaryDirectory(prefix="keel-") as folder:
+        machine, image = boot_guest.prepare(options, [boot_guest.MARKER], Path(folder))
+        kernel_entry = _kernel_entry(options, machine.entry, image, kernel.image)
+        with boot_stopwatch.start(machine, options) as watch:
+            stages = _time_firmware(watch, options, machine.entry)
+            later = kernel_entry if kernel_entry != machine.entry else None
+            stages |= _time_image(watch, options, kernel, later)
+            watch.let_go()
+            run = _read_marker(watch.guest.wait(), options)
+    if "hash" in run.samples:
+        # The monitor times this itself. It cannot idle there, so a nanosecond is an instruction.
+        stages["hash"] = round(run.samples["hash"][0].nanoseconds)
+        stages["policy"] -= stages["hash"]
+    return Boot(stages, run)

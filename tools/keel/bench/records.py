@@ -35,10 +35,11 @@ class Sample(NamedTuple):
     monitor_invalidations: float | None = None
     kernel_invalidations: float | None = None
     cycles: float | None = None
+    size: float | None = None  # in bytes, for a row of memory
 
 
 _NAMES = ("suite", "system", "kernel", "machine", "board", "boot")
-_OPTIONAL_TOTALS = ("idle_ns", "entries", "monitor_tlb", "kernel_tlb", "cycles")
+_OPTIONAL_TOTALS = ("idle_ns", "entries", "monitor_tlb", "kernel_tlb", "cycles", "bytes")
 
 
 def _median(counts: Iterable[float | None]) -> float | None:

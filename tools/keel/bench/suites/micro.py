@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kernel operations that the monitor takes part in, loading a program, and the boot."""
+"""The kernel operations that the monitor takes part in, and loading a program."""
 
-from dataclasses import replace
-
-from keel.bench import boot, workload
+from keel.bench import workload
 from keel.bench.suite import Measurement, Request, Row, Suite
 from keel.bench.workload import HARNESS, SOURCES
 from keel.programs import Program, build_layer
@@ -13,21 +11,15 @@ _PROGRAMS = (
     Program("/bench/empty-static", (SOURCES / "empty.c",)),
     Program("/bench/empty-dynamic", (SOURCES / "empty.c",), flags=()),
 )
-_BOOTS_WHOLE_GUEST = {"boot-init": False, "boot-ready": True}
 
 
 def _measure(request: Request) -> dict[str, Measurement]:
-    operations = replace(request, rows=[r for r in request.rows if r not in _BOOTS_WHOLE_GUEST])
     layer = build_layer(request.options.architecture, "bench-micro", _PROGRAMS)
-    results = workload.measure(operations, layer, "/bench/micro")
-    for row, whole_guest in _BOOTS_WHOLE_GUEST.items():
-        if row in request.rows:
-            results[row] = boot.measure(request.options, whole_guest=whole_guest)
-    return results
+    return workload.measure(request, layer, "/bench/micro")
 
 
 SUITE = Suite(
-    "system calls, faults, forks, loading a program and the boot",
+    "system calls, faults, forks and loading a program",
     (
         Row("syscall", "system call", {"el2": 1, "el1": 1}),
         Row("pipe", "pipe round trip", {"el2": 3, "el1": 4}),
@@ -44,8 +36,6 @@ SUITE = Suite(
         Row("load-dynamic", "load an empty program", {"el2": 9, "el1": 11}),
         Row("load-shell", "load sh -c true", {"el2": 9, "el1": 11}),
         Row("load-python", "load python3 -c pass", {"el2": 3, "el1": 3}),
-        Row("boot-init", "boot, kernel alone"),
-        Row("boot-ready", "boot, services ready", {"el2": 3, "el1": 8}),
     ),
     _measure,
 )
