@@ -3,6 +3,7 @@
 
 import json
 import threading
+from dataclasses import astuple
 
 import pytest
 
@@ -166,14 +167,20 @@ def test_a_row_over_its_budget_fails_and_is_still_saved(command, suites, monkeyp
         ("--add /bin/sh", 2, "follows `--`"),
         ("micro -- true", 125, "keel bench app --add FILE -- COMMAND"),
         ("--save /absent/r.json", 125, "cannot write /absent/r.json"),
+        ("micro --svg chart.svg", 2, "needs the suite boot or app"),
         ("--board absent", 125, "no board"),
         ("show absent.json", 125, "cannot read absent.json"),
         ("compare a.json", 2, "keel bench compare --help"),
         ("compare a b --budget nan", 2, "not a percentage"),
     ],
 )
-def test_bad_options_are_named_before_any_build(keel, empty_cache, arguments, status, text):
-    result = keel("bench", *arguments.split())
-    assert (result.returncode, result.stdout) == (status, b"")
-    assert text in result.stderr.decode()
+def test_bad_options_are_named_before_any_build(
+    command, capsys, empty_cache, arguments, status, text
+):
+    try:
+        result = astuple(command("bench", *arguments.split()))
+    except SystemExit as stop:
+        result = (stop.code, *capsys.readouterr())
+    assert result[:2] == (status, "")
+    assert text in result[2]
     assert not empty_cache.exists()

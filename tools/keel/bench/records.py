@@ -70,6 +70,11 @@ class Run:
         return self.states[0].get("test_build") == "1"
 
     @property
+    def emulated(self) -> bool | None:
+        """None if the guest could not tell, and was not told."""
+        return {"0": False, "1": True}.get(self.states[0].get("emulated", ""))
+
+    @property
     def policy(self) -> bool:
         return all(state.get("policy") == "1" for state in self.states)
 

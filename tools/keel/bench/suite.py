@@ -6,12 +6,15 @@ import pkgutil
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from keel import status
 from keel.bench import suites
 from keel.errors import KeelError
 from keel.options import BootOptions
+
+if TYPE_CHECKING:
+    from keel.bench.records import Run
 
 # Keel fixes the Spectre-v4 mitigation, which shortens every exception. So must the stock kernel.
 _KERNEL_ARGUMENTS = "quiet ssbd=force-on"
@@ -80,7 +83,8 @@ class Suite:
     rows: Sequence[Row]
     measure: Callable[[Request], Mapping[str, Measurement]]  # omits what the mode cannot do
     enforcing: bool = False  # always needs the guest's policy
-    read_log: Callable[[str], Mapping[str, Measurement]] | None = None  # if not the harness's lines
+    # A run in a board's log, if its rows are not all in nanoseconds.
+    read_log: Callable[["Run"], Mapping[str, Measurement]] | None = None
     own_rows: Sequence[Row] = ()  # measured in place of `rows` when the user gives a command
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from keel import ownkernel, rootfs
-from keel.bench import charts, compare, page, run, stored, text
+from keel.bench import charts, compare, logs, page, run, stored, text
 from keel.bench.report import KEEL, Report
 from keel.bench.suite import Suite, all_suites, counting_options
 from keel.bench.systems import SYSTEMS
@@ -30,7 +30,8 @@ MAX_DEFAULT_JOBS = 4  # each guest may take a gibibyte
 _USAGE = """\
 %(prog)s [SUITE...] [OPTIONS] [-- COMMAND...]
        %(prog)s show RESULT [OPTIONS]
-       %(prog)s compare A B [OPTIONS]"""
+       %(prog)s compare A B [OPTIONS]
+       %(prog)s import LOG... [OPTIONS]"""
 _STATUS = f"The status is 1 if a row is over its budget, {FAILURE_STATUS} for a failure."
 _WRITERS: dict[str, Callable[[Report], str]] = {
     "save": stored.as_json,
@@ -56,7 +57,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def _dispatch(parser_type: type[argparse.ArgumentParser], words: Sequence[str]) -> int:
-    actions = {"show": _show, "compare": _compare}
+    actions = {"show": _show, "compare": _compare, "import": _import}
     if words and words[0] in actions:
         return actions[words[0]](parser_type(prog=f"keel bench {words[0]}"), words[1:])
     return _measure(parser_type(prog="keel bench", usage=_USAGE), words)
@@ -227,6 +228,18 @@ def _show(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
     arguments = parser.parse_args(words)
     outputs = _outputs(arguments, [arguments.result])
     return _publish(stored.read(arguments.result), outputs, as_json=arguments.json)
+
+
+def _import(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
+    parser.description = f"Make a report from a board's serial logs. {_STATUS}"
+    add = parser.add_argument
+    add("logs", nargs="+", type=Path, metavar="LOG", help="of any systems and suites, stock's too")
+    add("--no-policy", action="store_true", help="accept runs in which no policy was enforced")
+    _add_outputs(parser)
+    arguments = parser.parse_intermixed_args(words)
+    outputs = _outputs(arguments, arguments.logs)
+    report = logs.report(arguments.logs, all_suites(), policy=not arguments.no_policy)
+    return _publish(report, outputs, as_json=arguments.json)
 
 
 def _compare(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:

@@ -93,13 +93,8 @@ def _measure(request: Request) -> dict[str, Measurement]:
     return {name: result for name, result in results.items() if name in request.rows}
 
 
-def _read_log(text: str) -> dict[str, Measurement]:
-    results: dict[str, Measurement] = {}
-    for run in records.read_log(text).runs:
-        if run.suite == "boot":
-            run.require_enforcing()
-            results |= run.measurements("nanoseconds") | _seen_memory(run)
-    return results
+def _read_log(run: records.Run) -> dict[str, Measurement]:
+    return run.measurements("nanoseconds") | _seen_memory(run)
 
 
 SUITE = Suite(
