@@ -66,6 +66,8 @@ static int show_status(struct seq_file *file, void *unused)
 	seq_printf(file, "locked %u\n", READ_ONCE(keel_log.locked));
 	seq_printf(file, "test_build %u\n", keel_log.testing & 1);
 	seq_printf(file, "disabled_checks %u\n", keel_log.testing & ~1);
+	if (IS_ENABLED(CONFIG_KEEL_UNBATCHED))
+		seq_puts(file, "unbatched 1\n");
 	seq_printf(file, "cpus_covered %u\n", hweight32(READ_ONCE(keel_log.cpus_covered)));
 	seq_printf(file, "monitor_bytes %llu\n", keel_log.monitor_bytes);
 	seq_printf(file, "pool_frames %lu\n", keel_pool_frames());
