@@ -191,6 +191,7 @@ def test_a_run_with_no_policy_must_be_asked_for(load):
     ("log", "cause"),
     [
         ("", "1.log holds no whole run"),
+        ("\r" * 1_000_000, "1.log: it has 1,000,000 lines or more"),
         (EL2[:-40], "holds no whole run of a benchmark: line 5 is damaged"),
         (run("el2", end={"refusals": 2}), "1.log: the figures of micro on el2 are void"),
         (run("el2", locked=0), "locked 0, not 1"),

@@ -113,6 +113,18 @@ def test_a_result_may_be_saved_as_windows_does(read, encoding):
     assert read(SMALL.replace("\n", "\r\n").encode(encoding)) == read(SMALL)
 
 
+def test_the_order_of_keys_changes_nothing(read):
+    assert text.as_text(read(json.dumps(json.loads(SMALL), sort_keys=True))) == text.as_text(
+        read(SMALL)
+    )
+
+
+def test_a_terminal_that_has_only_ascii_gets_escapes(keel, tmp_path):
+    (tmp_path / "r.json").write_text(SMALL.replace("fork, exit", "f\\u00f6rk"))
+    shown = keel("bench", "show", tmp_path / "r.json", PYTHONIOENCODING="ascii")
+    assert b"fork: f\\xf6rk" in shown.stdout
+
+
 def test_figures_come_from_the_samples_alone(read):
     assert read(SMALL.replace('"median": 1040', '"median": 1')) == read(SMALL)
     assert '"median": 1040' in SMALL

@@ -80,7 +80,8 @@ def _results(name: str, suite: Suite, runs: Sequence[Run], notes: list[str]) -> 
     for row in dict.fromkeys(row for run in runs for row in run.samples):
         if row not in rows:
             notes.append(f"{name} has no row {row}, so its samples are left out")
-        _agreed(f"CPUs for {name}/{row}", (run.cpus for run in runs if row in run.samples))
+        else:
+            _agreed(f"CPUs for {name}/{row}", (run.cpus for run in runs if row in run.samples))
     return [_in_board_units(result) for result in gather(name, rows.values(), boots)]
 
 

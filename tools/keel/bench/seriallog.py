@@ -7,6 +7,9 @@ A benchmark's line has a checksum, so a wrong guess here loses that line and mis
 import re
 import zlib
 
+from keel.errors import KeelError
+
+MAX_LINES = 1_000_000
 MAX_SPLICES = 1000  # lines tried, in one log
 _LINES_BETWEEN = 40  # of a message with no timestamp
 
@@ -29,7 +32,11 @@ _TAIL = re.compile(r"(.{0,1024}?) crc=([0-9a-f]{8})")
 
 def _plain_lines(content: bytes) -> list[str]:
     text = _CONTROL.sub("", _ESCAPE.sub("", content.translate(None, _NOISE).decode("ascii")))
-    lines = re.split(r"\r{0,4}\n|\r", text)
+    lines = re.split(r"\r{0,4}\n|\r", text, maxsplit=MAX_LINES)
+    if len(lines) > MAX_LINES:
+        raise KeelError(
+            f"it has {MAX_LINES:,} lines or more", "cut it down to the benchmark's part"
+        )
     return [line[m.end() :] if (m := _TERMINAL_STAMP.match(line)) else line for line in lines]
 
 

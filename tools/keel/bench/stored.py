@@ -13,6 +13,7 @@ from typing import Any, NoReturn, TypeVar
 
 from keel.bench.report import Figure, Report, Result, Summary, printable
 from keel.bench.suite import Measurement, Row
+from keel.bench.systems import SYSTEMS
 from keel.errors import KeelError
 
 FORMAT = "keel-bench"
@@ -193,6 +194,11 @@ def _read_boot(node: _Node) -> Measurement:
     )
 
 
+def _in_usual_order(by_system: dict[str, Value]) -> dict[str, Value]:
+    """JSON's keys have no order, and tools sort them."""
+    return {name: by_system[name] for name in (*SYSTEMS, *by_system) if name in by_system}
+
+
 def _read_figures(node: _Node, systems: Collection[str]) -> dict[str, Figure]:
     figures = {}
     for system, figure in node.members().items():
@@ -202,7 +208,7 @@ def _read_figures(node: _Node, systems: Collection[str]) -> dict[str, Figure]:
         figures[system] = Figure(tuple(map(_read_boot, boots)))
     if not figures:
         node.refuse("is empty")
-    return figures
+    return _in_usual_order(figures)
 
 
 def _read_result(node: _Node, systems: Collection[str]) -> Result:
@@ -238,7 +244,7 @@ def _read_report(node: _Node) -> Report:
             keys["rows"].refuse(f"has {name} more than once")
     return Report(
         keys["emulated"].one_of(True, False, None),
-        systems,
+        _in_usual_order(systems),
         results,
         keys["method"].facts(),
         keys["versions"].facts(),

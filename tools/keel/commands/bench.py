@@ -106,12 +106,18 @@ def _outputs(arguments: argparse.Namespace, inputs: Sequence[Path] = ()) -> dict
     return outputs
 
 
+def _print(output: str) -> None:
+    """A user's command may have letters that the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding
+    sys.stdout.write(output.encode(encoding, "backslashreplace").decode(encoding))
+
+
 def _publish(report: Report, outputs: Mapping[str, Path], *, as_json: bool) -> int:
     try:
         for option, path in outputs.items():
             path.write_text(_WRITERS[option](report), encoding="utf-8")
     finally:
-        sys.stdout.write(stored.as_json(report) if as_json else text.as_text(report))
+        _print(stored.as_json(report) if as_json else text.as_text(report))
     return 1 if report.over_budget() else 0
 
 
@@ -262,5 +268,5 @@ def _compare(parser: argparse.ArgumentParser, words: Sequence[str]) -> int:
     arguments = parser.parse_args(words)
     before, after = stored.read(arguments.before), stored.read(arguments.after)
     comparison = compare.compare(before, after, arguments.budget)
-    sys.stdout.write((compare.as_json if arguments.json else compare.as_text)(comparison))
+    _print((compare.as_json if arguments.json else compare.as_text)(comparison))
     return 0 if comparison.ok else 1
