@@ -175,7 +175,7 @@ static bool measure(unsigned int samples)
 	require(child >= 0, "fork");
 	if (child == 0) {
 		take_samples(samples);
-		_exit(0);
+		exit(0);
 	}
 	require(waitpid(child, &status, 0) == child, "waitpid");
 	if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED_STATUS)

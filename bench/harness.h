@@ -7,7 +7,10 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-/* One round is `prepare`, then `run`, which alone is timed, then `finish`. */
+/*
+ * One round is `prepare`, then `run`, which alone is timed, then `finish`. A workload has a process
+ * of its own, so what lasts for all its rounds can be undone by atexit().
+ */
 struct workload {
 	const char *name;
 	unsigned int operations;

@@ -125,6 +125,14 @@ static void read_word(char word[WORD_SIZE], const char *path)
 	(void)snprintf(word, WORD_SIZE, "%.*s", (int)strcspn(text, " \n"), text);
 }
 
+/* Only QEMU's own machine gives itself away. Of any other, the person who runs it must say. */
+static const char *emulation_field(const char *board)
+{
+	if (strcmp(board, "linux,dummy-virt") == 0)
+		return "emulated=1 ";
+	return getenv("KEEL_BENCH_HARDWARE") ? "emulated=0 " : "";
+}
+
 void begin_run(const char *suite)
 {
 	char fields[LINE_SIZE];
@@ -142,10 +150,11 @@ void begin_run(const char *suite)
 	read_word(board, "/sys/firmware/devicetree/base/compatible");
 	run = crc32(boot) ^ (uint32_t)now.tv_nsec ^ (uint32_t)getpid();
 	describe_state(state);
-	(void)snprintf(fields, sizeof(fields),
-		       "suite=%.32s system=%s kernel=%s machine=%s board=%s cpus=%ld boot=%.8s %s",
-		       suite, system_name(), kernel.release, kernel.machine, board,
-		       sysconf(_SC_NPROCESSORS_ONLN), boot, state);
+	(void)snprintf(
+		fields, sizeof(fields),
+		"suite=%.32s system=%s kernel=%s machine=%s board=%s cpus=%ld boot=%.8s %s%s",
+		suite, system_name(), kernel.release, kernel.machine, board,
+		sysconf(_SC_NPROCESSORS_ONLN), boot, emulation_field(board), state);
 	print_line("begin", fields);
 }
 

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
+from pathlib import Path
 
 from keel import status
 from keel.bench import suites
@@ -78,6 +79,15 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Job:
+    """A guest program on bench/harness.c, with the rows that it measures and all that it needs."""
+
+    program: str
+    rows: Sequence[str]
+    layers: Sequence[Path]
+
+
+@dataclass(frozen=True)
 class Suite:
     summary: str
     rows: Sequence[Row]
@@ -86,6 +96,7 @@ class Suite:
     # A run in a board's log, if its rows are not all in nanoseconds.
     read_log: Callable[["Run"], Mapping[str, Measurement]] | None = None
     own_rows: Sequence[Row] = ()  # measured in place of `rows` when the user gives a command
+    jobs: Callable[[BootOptions], Sequence[Job]] | None = None  # what a real board can run of it
 
 
 def all_suites() -> dict[str, Suite]:

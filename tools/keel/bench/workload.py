@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Runs a guest program that is built on bench/harness.c, and reads its samples."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from keel import cache, rootfs
 from keel.bench import records
-from keel.bench.suite import Measurement, Request
+from keel.bench.suite import Job, Measurement, Request
 from keel.errors import KeelError, quote_tail
 from keel.guest import run_guest
 from keel.options import BootOptions
@@ -19,6 +20,8 @@ HARNESS = (
     *(SOURCES / name for name in ("harness.c", "harness.h", "cycles.c", "cycles.h")),
     *RECORD,
 )
+# A user's command writes what it likes, and none of that may steer the terminal.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def read_run(output: str, options: BootOptions) -> records.Run:
@@ -54,27 +57,28 @@ def require_instructions(run: records.Run, waiting: Collection[str] = ()) -> Non
                 )
 
 
-def _run(
-    options: BootOptions, program: str, rows: Sequence[str], count: int, waiting: Collection[str]
-) -> dict[str, Measurement]:
-    result = run_guest(options, [program, str(count), *rows])
+def _run(request: Request, program: str, waiting: Collection[str], remedy: str) -> records.Run:
+    options = request.options
+    result = run_guest(options, [program, str(request.samples), *request.rows])
     remarks = result.stderr.decode(errors="replace")
     if result.status != 0:
-        raise KeelError(
-            f"{program} failed in mode {options.mode}:{quote_tail(result.console + remarks)}",
-            "`keel stress --quick` tells whether this mode works at all",
-        )
+        detail = quote_tail(_CONTROLS.sub("?", result.console + remarks))
+        raise KeelError(f"{program} failed in mode {options.mode}:{detail}", remedy)
     run = read_run(result.stdout.decode(errors="replace"), options)
     require_instructions(run, waiting)
-    for row in rows:
+    for row in request.rows:
         if row not in run.samples:
-            _, _, reason = remarks.rpartition(f"{row} is left out: ")
-            cache.progress(f"{row} is left out: {reason.splitlines()[0]}")
-    return run.measurements("instructions")
+            reason = remarks.rpartition(f"{row} is left out: ")[2].partition("\n")[0]
+            cache.progress(f"{row} is left out: {reason}")
+    return run
 
 
 def measure(
-    request: Request, layer: Path, program: str, waiting: Collection[str] = ()
+    request: Request,
+    layer: Path,
+    program: str,
+    waiting: Collection[str] = (),
+    remedy: str = "`keel stress --quick` tells whether this mode works at all",
 ) -> dict[str, Measurement]:
     """Measure the requested rows with `program`, a path within `layer`.
 
@@ -83,13 +87,24 @@ def measure(
     if not request.rows:
         return {}
     options = replace(request.options, layers=(*request.options.layers, layer))
-    measurements = _run(options, program, request.rows, request.samples, waiting)
-    counted = {}
-    if request.count_kernel_invalidations:
+    run = _run(replace(request, options=options), program, waiting, remedy)
+    measurements = run.measurements("instructions")
+    if request.count_kernel_invalidations and not options.test_kernel:
         # Only a test kernel counts them, and the counting would spoil the other figures.
-        counted = _run(replace(options, test_kernel=True), program, request.rows, 1, waiting)
-    for row, other in counted.items():
-        measurements[row] = replace(
-            measurements[row], kernel_invalidations=other.kernel_invalidations
-        )
+        counting = replace(request, options=replace(options, test_kernel=True), samples=1)
+        counted = _run(counting, program, waiting, remedy).measurements("instructions")
+        for row in measurements.keys() & counted.keys():
+            invalidations = counted[row].kernel_invalidations
+            measurements[row] = replace(measurements[row], kernel_invalidations=invalidations)
+    return measurements
+
+
+def measure_jobs(request: Request, jobs: Sequence[Job]) -> dict[str, Measurement]:
+    """One boot for each job that has a requested row."""
+    measurements: dict[str, Measurement] = {}
+    for job in jobs:
+        *others, last = job.layers
+        options = replace(request.options, layers=(*request.options.layers, *others))
+        rows = [row for row in request.rows if row in job.rows]
+        measurements |= measure(replace(request, options=options, rows=rows), last, job.program)
     return measurements

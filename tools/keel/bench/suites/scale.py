@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The same work at several sizes. Each row is for one unit of it, so its figures should be flat."""
+
+from dataclasses import replace
+
+from keel.bench import workload
+from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
+from keel.bench.workload import HARNESS, SOURCES
+from keel.board import load_board
+from keel.options import BootOptions
+from keel.programs import Program, build_layer
+
+_SCALE = Program("/bench/scale", (SOURCES / "scale.c", *HARNESS), ("-static", "-pthread"))
+_EMPTY = Program("/bench/empty", (SOURCES / "empty.c",))
+_CPUS = {1: "1 CPU", 2: "2 CPUs", 4: "4 CPUs"}
+
+# At every size, a row has the budget of its operation in the suite `micro`.
+_EXEC = {"el2": 7, "el1": 9}
+_FAULT = {"el2": 8, "el1": 11}
+_FORK = {"el2": 10, "el1": 12}
+_PIPE = {"el2": 3, "el1": 4}
+
+_ROWS = (
+    *(Row(f"exec-cpus-{n}", f"fork, exec, exit, on {cpus}", _EXEC) for n, cpus in _CPUS.items()),
+    *(Row(f"fault-cpus-{n}", f"a thread's fault, on {cpus}", _FAULT) for n, cpus in _CPUS.items()),
+    *(Row(f"processes-{n}", f"start and end one of {n:,} processes", _FORK) for n in (100, 1000)),
+    *(Row(f"switch-{n}", f"switch among {n:,} processes", _PIPE) for n in (100, 1000)),
+    *(Row(f"fault-{n}m", f"a fault, filling {n} MiB", _FAULT) for n in (16, 160)),
+    *(Row(f"fork-{n}m", f"fork, for each MiB of {n}", both_modes(15)) for n in (16, 160)),
+)
+
+
+def _jobs(options: BootOptions) -> list[Job]:
+    layer = build_layer(options.architecture, "bench-scale", [_SCALE, _EMPTY])
+    return [Job(_SCALE.destination, [row.name for row in _ROWS], (layer,))]
+
+
+def _cpus_for(row: str) -> int:
+    return int(row.partition("-cpus-")[2] or 1)
+
+
+def _measure(request: Request) -> dict[str, Measurement]:
+    """One boot for each number of CPUs that the board has."""
+    jobs = _jobs(request.options)
+    results: dict[str, Measurement] = {}
+    for cpus in _CPUS:
+        if cpus <= len(load_board(request.options.board).cpus):
+            rows = [row for row in request.rows if _cpus_for(row) == cpus]
+            options = replace(request.options, cpus=cpus)
+            results |= workload.measure_jobs(replace(request, options=options, rows=rows), jobs)
+    return results
+
+
+SUITE = Suite(
+    "1, 2 and 4 CPUs, and ten times the processes and the memory", _ROWS, _measure, jobs=_jobs
+)
