@@ -99,12 +99,13 @@ def measure(
     return measurements
 
 
-def measure_jobs(request: Request, jobs: Sequence[Job]) -> dict[str, Measurement]:
+def measure_jobs(request: Request, jobs: Sequence[Job], waiting: Collection[str] = ()) -> dict[str, Measurement]:
     """One boot for each job that has a requested row."""
     measurements: dict[str, Measurement] = {}
     for job in jobs:
         *others, last = job.layers
         options = replace(request.options, layers=(*request.options.layers, *others))
         rows = [row for row in request.rows if row in job.rows]
-        measurements |= measure(replace(request, options=options, rows=rows), last, job.program)
+        part = replace(request, options=options, rows=rows)
+        measurements |= measure(part, last, job.program, waiting)
     return measurements

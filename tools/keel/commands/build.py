@@ -5,11 +5,12 @@ import argparse
 from pathlib import Path
 
 from keel import bundle
+from keel.bench import onboard
 from keel.board import DEFAULT_BOARD, board_names, load_board
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.images.recipe import Request, build_bundle
-from keel.options import BootOptions, add_software_arguments, software_options
+from keel.options import MODES, BootOptions, add_software_arguments, software_options
 
 
 def register(subparsers: Subparsers) -> None:
@@ -33,7 +34,18 @@ def register(subparsers: Subparsers) -> None:
         help="choose among the board's variants, such as ram=4G; may be repeated",
     )
     add("-o", "--output", type=Path, metavar="DIR", help="default: build/BOARD")
-    add("--mode", choices=("el2", "el1"), help="default: the board's first")
+    add(
+        "--mode",
+        choices=MODES,
+        help="off is the stock kernel, for --bench to compare with (default: the board's first)",
+    )
+    add(
+        "--bench",
+        nargs="*",
+        metavar="SUITE",
+        help="add these suites of `keel bench`, for the board's `keel-bench` command to run "
+        "(default: all but boot, which needs a bundle of its own)",
+    )
     add("--test-builds", action="store_true", help="take the kernel and monitor with test code")
     add("--json", action="store_true", help="print the manifest")
 
@@ -70,15 +82,22 @@ def _build(arguments: argparse.Namespace) -> int:
         test_kernel=arguments.test_builds,
         test_monitor=arguments.test_builds,
     )
+    options, suites = software_options(options, arguments), []
+    if arguments.bench is not None:
+        suites = onboard.choose_suites(arguments.bench)
+        options = onboard.with_arguments(options, suites)
+    elif options.mode == "off":
+        raise KeelError("--mode off leaves out the monitor", "give it only with --bench")
     request = Request(
         board,
-        software_options(options, arguments),
+        options,
         vendor=arguments.vendor,
         dummies=arguments.dummies,
         bl32=arguments.bl32,
         dtb=arguments.dtb,
         stock_boot=arguments.stock_boot,
         initrd=arguments.initrd,
+        suites=suites,
     )
     folder = arguments.output or Path("build", board.name)
     made = build_bundle(request, folder)

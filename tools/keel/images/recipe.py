@@ -3,6 +3,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from keel.images import samsung, tfa, uboot, vendor
 from keel.images.disk import write_disk
 from keel.images.probe import build_probe
 from keel.images.ramdisk import write_ramdisk
-from keel.kernel import Variant, build_kernel
+from keel.kernel import build_kernel
 from keel.layout import MIB, Layout
 from keel.loading import place_image
 from keel.options import BootOptions
@@ -47,6 +48,7 @@ class Request:
     dtb: Path | None = None
     stock_boot: Path | None = None
     initrd: Path | None = None
+    suites: Sequence[str] = ()  # the benchmarks that it is to hold
 
 
 def build_bundle(request: Request, folder: Path) -> Bundle:
@@ -73,6 +75,8 @@ def _check(request: Request) -> None:
             raise KeelError(f"{flag}: {file} is not a file", "check the path")
     if request.initrd and options.files:
         raise KeelError("--add is for Keel's own initramfs", "leave out --add or --initrd")
+    if request.initrd and request.suites:
+        raise KeelError("--bench is for Keel's own initramfs", "leave out --bench or --initrd")
     if board.samsung and not (board.tree or request.dtb or request.stock_boot):
         raise KeelError(
             f"Linux has no device tree for the {board.title}",
@@ -178,19 +182,24 @@ class _Recipe:
         if options.kernel:
             self._note_given("kernel", options.kernel)
         else:
-            variant = Variant(True, options.test_kernel, arch)
+            variant = machine.kernel_variant(options)
             self.versions["kernel"] = variant.name
             self._note_packages(build_kernel(variant).directory)
+        self.versions["compiler"] = toolchain.version(arch.cross_compile)
+        if options.mode == "off":
+            self.warnings.append("The stock kernel with no monitor: it is only for comparison.")
+            return self._add(IMAGE, "the stock kernel", image)
         self.versions["monitor"] = "test" if options.test_monitor else "release"
         self._note_packages(monitor.bearssl_source().parent)
-        self.versions["compiler"] = toolchain.version(arch.cross_compile)
         return self._add(IMAGE, f"the monitor in {options.mode} mode, and the kernel", image)
 
     def _initramfs(self) -> Path:
         if given := self.request.initrd:
             self._note_given("initramfs", given)
             return self._add("initrd.img", "the user's initramfs", given)
-        made = write_ramdisk(self.options, self.board, self.folder)
+        made = write_ramdisk(self.options, self.board, self.folder, self.request.suites)
+        if suites := self.request.suites:
+            return self._add(INITRAMFS, f"the guest, to measure {', '.join(suites)}", made)
         return self._add(INITRAMFS, "keelctl, the policy, the services and a shell", made)
 
     def _probe(self) -> Path:

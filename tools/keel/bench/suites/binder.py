@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Binder calls that carry rights, checking those rights, and taking them back."""
 
-from dataclasses import replace
-
 from keel import libkeel
 from keel.bench import workload
-from keel.bench.suite import Measurement, Request, Row, Suite, both_modes
+from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
+from keel.options import BootOptions
 from keel.programs import Program, build_layer
 
 _PROGRAM = Program(
@@ -17,10 +16,14 @@ _PROGRAM = Program(
 _ON_STOCK = ("round-trip", "ask-manager")
 
 
+def _jobs(options: BootOptions) -> list[Job]:
+    rows = [row.name for row in SUITE.rows if options.mode != "off" or row.name in _ON_STOCK]
+    layer = build_layer(options.architecture, "bench-binder", [_PROGRAM])
+    return [Job(_PROGRAM.destination, rows, (layer,))]
+
+
 def _measure(request: Request) -> dict[str, Measurement]:
-    rows = [row for row in request.rows if request.options.mode != "off" or row in _ON_STOCK]
-    layer = build_layer(request.options.architecture, "bench-binder", [_PROGRAM])
-    return workload.measure(replace(request, rows=rows), layer, _PROGRAM.destination)
+    return workload.measure_jobs(request, _jobs(request.options))
 
 
 SUITE = Suite(
@@ -38,4 +41,5 @@ SUITE = Suite(
     ),
     _measure,
     enforcing=True,
+    jobs=_jobs,
 )

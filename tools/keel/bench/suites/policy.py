@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The monitor's decisions beside stock SELinux's, both on the guest's own policy."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from pathlib import Path
 
 from keel import rootfs
 from keel.bench import modules, workload
-from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.suite import Job, Measurement, Request, Row, Suite
 from keel.bench.workload import HARNESS, SOURCES
+from keel.options import BootOptions
 from keel.programs import Program, build_layer
 
 _PROGRAMS = (
@@ -43,22 +43,31 @@ _APP_ROWS = (
 _RELOADS = [f"module-{size}" for size in modules.SIZES]
 
 
-def _only(request: Request, names: Collection[str]) -> Request:
-    return replace(request, rows=[row for row in request.rows if row in names])
+def _programs(options: BootOptions) -> Path:
+    return build_layer(options.architecture, "bench-policy", _PROGRAMS)
+
+
+def _files_job(options: BootOptions) -> Job:
+    return Job("/bench/files", [row.name for row in _FILE_ROWS], (_programs(options),))
+
+
+def _apps_job(options: BootOptions) -> Job:
+    rows = ["start", *_RELOADS] if options.mode == "off" else [row.name for row in _APP_ROWS]
+    secilc = rootfs.programs_layer(options.architecture, "secilc", ["usr/bin/secilc"])
+    layers = (modules.layer(options.architecture), secilc, _programs(options))
+    return Job("/bench/modules", rows, layers)
+
+
+def _jobs(options: BootOptions) -> list[Job]:
+    return [_files_job(options), _apps_job(options)]
 
 
 def _measure(request: Request) -> dict[str, Measurement]:
     options = request.options
-    programs = build_layer(options.architecture, "bench-policy", _PROGRAMS)
-    files = _only(request, [row.name for row in _FILE_ROWS])
-    results = workload.measure(files, programs, "/bench/files")
-    stock = options.mode == "off"
-    apps = _only(request, ["start", *_RELOADS] if stock else [row.name for row in _APP_ROWS])
-    if apps.rows:
-        secilc = rootfs.programs_layer(options.architecture, "secilc", ["usr/bin/secilc"])
-        layers = (modules.layer(options.architecture), secilc)
-        apps = replace(apps, options=replace(options, layers=layers))
-        results |= workload.measure(apps, programs, "/bench/modules", _RELOADS if stock else ())
+    results = workload.measure_jobs(request, [_files_job(options)])
+    if any(row.name in request.rows for row in _APP_ROWS):
+        waiting = _RELOADS if options.mode == "off" else ()
+        results |= workload.measure_jobs(request, [_apps_job(options)], waiting)
     return results
 
 
@@ -67,4 +76,5 @@ SUITE = Suite(
     (*_FILE_ROWS, *_APP_ROWS),
     _measure,
     enforcing=True,
+    jobs=_jobs,
 )

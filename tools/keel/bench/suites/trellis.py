@@ -11,10 +11,11 @@ from pathlib import Path
 from keel import cache, levelauthority, process, rootfs
 from keel.architecture import Architecture
 from keel.bench import workload
-from keel.bench.suite import Measurement, Request, Row, Suite, both_modes
+from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
 from keel.board import load_board
 from keel.cpio import Archive
+from keel.options import BootOptions
 from keel.toolchain import make_jobs
 from keel.trellis import examples, programs
 
@@ -65,6 +66,11 @@ def _compile_lua(arch: Architecture, protected: bool) -> float:
     return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
+def _jobs(options: BootOptions) -> list[Job]:
+    rows = [row.name for row in SUITE.rows if row.name not in ("compile", *_TICKETS)]
+    return [Job(_PROGRAM, rows, (_layer(options.architecture, options.mode != "off"),))]
+
+
 def _measure(request: Request) -> dict[str, Measurement]:
     options = request.options
     protected = options.mode != "off"
@@ -100,4 +106,5 @@ SUITE = Suite(
     ),
     _measure,
     enforcing=True,
+    jobs=_jobs,
 )
