@@ -24,16 +24,18 @@
 #define ANSWER "ready\n"
 
 enum {
-	MAX_WORDS = 8,
-	COLD_ROUNDS = 2,
-	OWN_ROUNDS = 4
+	MAX_WORDS = 8, /* with the NULL after them */
+	PM_WORDS = 3,
+	OWN_ROUNDS = 4,
+	WARM_ROUNDS_FOR_A_COLD = 4,
+	SETTLE_MICROSECONDS = 50000
 };
 
 struct app {
 	const char *name;
 	const char *request;
 	unsigned int rounds; /* enough to span a few timer ticks */
-	char *command[MAX_WORDS / 2];
+	char *command[MAX_WORDS];
 };
 
 static const struct app apps[] = {
@@ -41,7 +43,8 @@ static const struct app apps[] = {
 	{"bash", "echo ready\n", 8, {"/bin/bash"}},
 	{"sqlite", "select 'ready';\n", 8, {"/usr/bin/sqlite3"}},
 	{"python", "{\"say\": \"ready\"}\n", 1, {"/bench/imports.py"}},
-	{"curl", ANSWER, 2, {"/usr/bin/curl", "--no-buffer", "-sS", "file:///dev/stdin"}},
+	/* It fetches its answer, and then waits for more to upload. */
+	{"curl", "\n", 2, {"/usr/bin/curl", "-sSN", "file:///bench/ready", "--next", "-sST-", "file:///dev/null"}},
 };
 
 static const struct app *app;
@@ -188,6 +191,7 @@ static void prepare_warm(unsigned int count)
 		choose_command();
 	if (app)
 		send_request();
+	usleep(SETTLE_MICROSECONDS); /* for RCU to finish with the last round */
 }
 
 static void finish_warm(unsigned int count)
@@ -202,7 +206,7 @@ static void prepare_cold(unsigned int count)
 	if (!command) {
 		choose_command();
 		find_used_files(launch_once);
-		use_rounds(app && app->rounds > COLD_ROUNDS ? COLD_ROUNDS : 1);
+		use_rounds(app ? (app->rounds - 1) / WARM_ROUNDS_FOR_A_COLD + 1 : 1);
 	}
 	evict_used_files();
 	read_back_before = pages_read_back();
@@ -238,7 +242,7 @@ static void uninstall(void)
 
 static void prepare_zygote(unsigned int count)
 {
-	static char *words[MAX_WORDS] = {PM, "start", PACKAGE};
+	static char *words[PM_WORDS + MAX_WORDS] = {PM, "start", PACKAGE};
 
 	if (!command) {
 		char path[64];
@@ -247,8 +251,8 @@ static void prepare_zygote(unsigned int count)
 		(void)snprintf(path, sizeof(path), "/bench/%s.kapp", app->name);
 		ask_pm("install", path);
 		require(atexit(uninstall) == 0, "atexit");
-		memcpy(words + 3, app->command, sizeof(app->command));
-		words[3] = ".Main";
+		memcpy(words + PM_WORDS, app->command, sizeof(app->command));
+		words[PM_WORDS] = ".Main"; /* in place of the program's name */
 		command = words;
 	}
 	prepare_warm(count);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +22,7 @@
 	"echo 512M >/sys/block/zram0/disksize && mkswap /dev/zram0 >/dev/null && swapon " \
 	"/dev/zram0"
 #define STOP_SWAP "swapoff /dev/zram0 && echo 1 >/sys/block/zram0/reset"
+#define READ_AHEAD "/proc/sys/vm/page-cluster"
 #define SWAPPED_IN "\npswpin "
 
 enum {
@@ -32,6 +34,7 @@ enum {
 
 static char *used[MAX_FILES];
 static size_t used_count;
+static long usual_read_ahead;
 static long long use_began;
 static long long use_ended;
 
@@ -65,8 +68,17 @@ static int note_if_used(const char *path, const struct stat *file, int kind, str
 	return 0;
 }
 
+static void set_read_ahead(long order)
+{
+	int file = open(READ_AHEAD, O_WRONLY | O_CLOEXEC);
+
+	require(file >= 0 && dprintf(file, "%ld", order) > 0, READ_AHEAD);
+	close(file);
+}
+
 static void stop_swap(void)
 {
+	set_read_ahead(usual_read_ahead);
 	if (system(STOP_SWAP) != 0)
 		_exit(1);
 }
@@ -81,6 +93,9 @@ static void start_swap(void)
 		skip_workload("the kernel has no MADV_PAGEOUT, which came with Linux 5.4");
 	if (system(START_SWAP) != 0)
 		skip_workload("it needs /dev/zram0 for swap");
+	/* Pages that nothing asked for would pad the figure, and differently each time. */
+	usual_read_ahead = strtol(read_text(READ_AHEAD), NULL, 10);
+	set_read_ahead(0);
 	require(atexit(stop_swap) == 0, "atexit");
 }
 

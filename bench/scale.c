@@ -18,9 +18,9 @@
 
 enum {
 	MAX_CPUS = 4,
-	EXECS_EACH = 48,
+	EXECS_EACH = 24,
 	THREAD_PAGES = 64,
-	THREAD_FAULTS_EACH = 96 * THREAD_PAGES
+	THREAD_FAULTS_EACH = 48 * THREAD_PAGES
 };
 
 static unsigned int size_in_name(void)
@@ -127,13 +127,19 @@ static void hear_workers(void)
 		require(take_byte(reports[0]), "a worker failed");
 }
 
-static void make_pipes(void)
+static void plan_workers(void)
 {
-	if (sysconf(_SC_NPROCESSORS_ONLN) < (long)size_in_name())
-		skip_workload("too few CPUs are online");
+	cpu_set_t allowed;
+	int cpu = 0;
+
+	require(sched_getaffinity(0, sizeof(allowed), &allowed) == 0, "sched_getaffinity");
+	if (CPU_COUNT(&allowed) < (int)size_in_name())
+		skip_workload("it may use too few CPUs");
 	require(pipe2(reports, O_CLOEXEC) == 0, "pipe");
 	for (unsigned int i = 0; i < size_in_name(); i++) {
-		workers[i].cpu = (int)i;
+		while (!CPU_ISSET(cpu, &allowed))
+			cpu++;
+		workers[i].cpu = cpu++;
 		require(pipe2(workers[i].start, O_CLOEXEC) == 0, "pipe");
 	}
 }
@@ -158,7 +164,7 @@ static void lose_worker(int signal)
 static void start_processes(unsigned int count)
 {
 	(void)count;
-	make_pipes();
+	plan_workers();
 	share_of_work = exec_programs;
 	(void)signal(SIGCHLD, lose_worker);
 	for (unsigned int i = 0; i < size_in_name(); i++) {
@@ -177,7 +183,7 @@ static void start_processes(unsigned int count)
 static void start_threads(unsigned int count)
 {
 	(void)count;
-	make_pipes();
+	plan_workers();
 	share_of_work = fault_and_discard;
 	for (unsigned int i = 0; i < size_in_name(); i++)
 		require(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0, "thread");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Whole workloads. Each is the script of its name in bench/system, and checks its own result. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -29,6 +30,7 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
+	require(setenv("PYTHONHASHSEED", "0", 1) == 0, "setenv"); /* or its heap differs each time */
 	return run_workloads("system", argc, argv, workloads,
 			     sizeof(workloads) / sizeof(*workloads));
 }

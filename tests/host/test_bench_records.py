@@ -118,7 +118,6 @@ def test_a_run_is_void_unless_all_was_enforcing(where, state):
         ("", ONE_CPU, "0 runs"),
         (output(FORK, end={"samples": 2}), ONE_CPU, "lost 1 of its 2"),
         (output(FORK), BootOptions(cpus=1, mode="off"), "not in mode off"),
-        (output(FORK), BootOptions(cpus=2), "not in mode el2 on 2"),
     ],
 )
 def test_an_emulated_run_is_whole_and_what_was_asked_for(text, options, cause):

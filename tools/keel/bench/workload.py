@@ -9,6 +9,7 @@ from pathlib import Path
 from keel import cache, rootfs
 from keel.bench import records
 from keel.bench.suite import Job, Measurement, Request
+from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import run_guest
 from keel.options import BootOptions
@@ -24,6 +25,19 @@ HARNESS = (
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
+def scripts_layer(name: str, scripts: Sequence[Path]) -> Path:
+    """Each goes in /bench/scripts, without its suffix."""
+
+    def make(build: cache.Build) -> None:
+        archive = Archive()
+        for script in scripts:
+            archive.add_bytes(f"/bench/scripts/{script.stem}", script.read_bytes(), 0o755)
+        archive.write(build.out / rootfs.LAYER)
+
+    inputs: list[cache.Input] = [*scripts, *(script.name for script in scripts)]
+    return cache.entry(f"layer-{name}", inputs, make, title=f"packing {name}") / rootfs.LAYER
+
+
 def read_run(output: str, options: BootOptions) -> records.Run:
     """The one run in the output of an emulated guest, which has no excuse for a damaged line."""
     log = records.read_log(output)
@@ -31,11 +45,10 @@ def read_run(output: str, options: BootOptions) -> records.Run:
         cause = "; ".join(log.warnings) or f"it holds {len(log.runs)} runs"
         raise KeelError(f"cannot read a workload's output: {cause}", "correct it in bench/")
     (run,) = log.runs
-    if (run.mode, run.cpus) != (options.mode, options.cpus):
+    if run.mode != options.mode:
         raise KeelError(
-            f"the guest ran in mode {run.mode} on {run.cpus} CPUs, "
-            f"not in mode {options.mode} on {options.cpus}",
-            f"see why with `keel run --mode {options.mode} --cpus {options.cpus} --console`",
+            f"the guest ran in mode {run.mode}, not in mode {options.mode}",
+            f"see why with `keel run --mode {options.mode} --console`",
         )
     run.require_enforcing(policy=options.policy is not None)
     return run

@@ -53,7 +53,7 @@ _ROWS = [_row(app, title, way) for app, title in _TITLES.items() for way in _WAY
 
 
 def _packages_layer(arch: Architecture, tiny: Path) -> Path:
-    """Each program as an app, and the Python one by itself too."""
+    """Each program as an app, the Python one by itself too, and what curl fetches."""
     guest = debian.unpacked("guest", arch) / "root"
     programs = {
         "tiny": tiny,
@@ -67,6 +67,7 @@ def _packages_layer(arch: Architecture, tiny: Path) -> Path:
     def make(build: cache.Build) -> None:
         archive = Archive()
         archive.add_bytes(f"/bench/{_PYTHON.name}", _PYTHON.read_bytes(), 0o755)
+        archive.add_bytes("/bench/ready", b"ready\n")
         for name, program in programs.items():
             folder = build.scratch / name
             (folder / "bin").mkdir(parents=True)

@@ -3,6 +3,8 @@
 
 from dataclasses import replace
 
+from keel import cache
+from keel.architecture import ARMV7
 from keel.bench import workload
 from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
@@ -39,15 +41,28 @@ def _cpus_for(row: str) -> int:
     return int(row.partition("-cpus-")[2] or 1)
 
 
+def _measure_on(cpus: int, request: Request) -> dict[str, Measurement]:
+    """With -icount, QEMU before 8.1 gives no time to the CPU that follows a busy one.
+
+    That is harmless on arm64, where Linux yields as it spins. On ARMv7 it would spin for ever, so
+    there the CPU after each working one is left offline.
+    """
+    options, (job,) = replace(request.options, cpus=cpus), _jobs(request.options)
+    if cpus > 1 and options.architecture is ARMV7:
+        options = replace(options, cpus=2 * cpus - 1, append=f"{options.append} maxcpus=1")
+        script = workload.scripts_layer("bench-even-cpus", [SOURCES / "even-cpus.sh"])
+        job = Job("/bench/scripts/even-cpus", job.rows, (*job.layers, script))
+    if options.cpus > len(load_board(options.board).cpus):
+        cache.progress(f"the rows for {cpus} CPUs are left out: they need {options.cpus} in QEMU")
+        return {}
+    return workload.measure_jobs(replace(request, options=options), [job])
+
+
 def _measure(request: Request) -> dict[str, Measurement]:
-    """One boot for each number of CPUs that the board has."""
-    jobs = _jobs(request.options)
     results: dict[str, Measurement] = {}
     for cpus in _CPUS:
-        if cpus <= len(load_board(request.options.board).cpus):
-            rows = [row for row in request.rows if _cpus_for(row) == cpus]
-            options = replace(request.options, cpus=cpus)
-            results |= workload.measure_jobs(replace(request, options=options, rows=rows), jobs)
+        if rows := [row for row in request.rows if _cpus_for(row) == cpus]:
+            results |= _measure_on(cpus, replace(request, rows=rows))
     return results
 
 

@@ -1,13 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Whole workloads, each from its fork to its end."""
 
-from pathlib import Path
-
-from keel import cache, rootfs
 from keel.bench import workload
 from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
-from keel.cpio import Archive
 from keel.options import BootOptions
 from keel.programs import Program, build_layer
 
@@ -23,22 +19,11 @@ _ROWS = (
 )
 
 
-def _scripts_layer() -> Path:
-    scripts = [path for path in sorted((SOURCES / "system").iterdir()) if path.is_file()]
-
-    def make(build: cache.Build) -> None:
-        archive = Archive()
-        for script in scripts:
-            archive.add_bytes(f"/bench/scripts/{script.stem}", script.read_bytes(), 0o755)
-        archive.write(build.out / rootfs.LAYER)
-
-    inputs = [Path(__file__), *scripts]
-    title = "packing the workloads' scripts"
-    return cache.entry("layer-bench-scripts", inputs, make, title=title) / rootfs.LAYER
-
-
 def _jobs(options: BootOptions) -> list[Job]:
-    layers = (_scripts_layer(), build_layer(options.architecture, "bench-system", [_RUNNER]))
+    layers = (
+        workload.scripts_layer("bench-system-scripts", sorted(SOURCES.glob("system/*.*"))),
+        build_layer(options.architecture, "bench-system", [_RUNNER]),
+    )
     return [Job(_RUNNER.destination, [row.name for row in _ROWS], layers)]
 
 
