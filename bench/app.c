@@ -44,7 +44,10 @@ static const struct app apps[] = {
 	{"sqlite", "select 'ready';\n", 8, {"/usr/bin/sqlite3"}},
 	{"python", "{\"say\": \"ready\"}\n", 1, {"/bench/imports.py"}},
 	/* It fetches its answer, and then waits for more to upload. */
-	{"curl", "\n", 2, {"/usr/bin/curl", "-sSN", "file:///bench/ready", "--next", "-sST-", "file:///dev/null"}},
+	{"curl",
+	 "\n",
+	 2,
+	 {"/usr/bin/curl", "-sSN", "file:///bench/ready", "--next", "-sST-", "file:///dev/null"}},
 };
 
 static const struct app *app;

@@ -30,7 +30,8 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
-	require(setenv("PYTHONHASHSEED", "0", 1) == 0, "setenv"); /* or its heap differs each time */
+	require(setenv("PYTHONHASHSEED", "0", 1) == 0,
+		"setenv"); /* or its heap differs each time */
 	return run_workloads("system", argc, argv, workloads,
 			     sizeof(workloads) / sizeof(*workloads));
 }

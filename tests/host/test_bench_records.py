@@ -33,7 +33,7 @@ def output(*samples, **changes):
 def test_a_sample_is_divided_by_its_operations():
     counts = {"idle_ns": 700, "entries": 30, "monitor_tlb": 10, "cycles": 9000}
     (run,), warnings = records.read_log(output(FORK | counts))
-    assert (run.samples["fork"], warnings) == ([(500, 70, 3, 1, None, 900)], [])
+    assert (run.samples["fork"], warnings) == ([records.Sample(500, 70, 3, 1, None, 900)], [])
     units = ("instructions", "nanoseconds", "cycles")
     assert [run.measurements(unit)["fork"].median for unit in units] == [430, 500, 900]
 

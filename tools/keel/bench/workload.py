@@ -112,7 +112,9 @@ def measure(
     return measurements
 
 
-def measure_jobs(request: Request, jobs: Sequence[Job], waiting: Collection[str] = ()) -> dict[str, Measurement]:
+def measure_jobs(
+    request: Request, jobs: Sequence[Job], waiting: Collection[str] = ()
+) -> dict[str, Measurement]:
     """One boot for each job that has a requested row."""
     measurements: dict[str, Measurement] = {}
     for job in jobs:

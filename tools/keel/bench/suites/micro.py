@@ -2,8 +2,9 @@
 """The kernel operations that the monitor takes part in, and loading a program."""
 
 from keel.bench import workload
-from keel.bench.suite import Measurement, Request, Row, Suite
+from keel.bench.suite import Job, Measurement, Request, Row, Suite
 from keel.bench.workload import HARNESS, SOURCES
+from keel.options import BootOptions
 from keel.programs import Program, build_layer
 
 _PROGRAMS = (
@@ -13,9 +14,13 @@ _PROGRAMS = (
 )
 
 
+def _jobs(options: BootOptions) -> list[Job]:
+    layer = build_layer(options.architecture, "bench-micro", _PROGRAMS)
+    return [Job("/bench/micro", [row.name for row in SUITE.rows], (layer,))]
+
+
 def _measure(request: Request) -> dict[str, Measurement]:
-    layer = build_layer(request.options.architecture, "bench-micro", _PROGRAMS)
-    return workload.measure(request, layer, "/bench/micro")
+    return workload.measure_jobs(request, _jobs(request.options))
 
 
 SUITE = Suite(
@@ -38,4 +43,5 @@ SUITE = Suite(
         Row("load-python", "load python3 -c pass", {"el2": 3, "el1": 3}),
     ),
     _measure,
+    jobs=_jobs,
 )
