@@ -11,6 +11,7 @@ import termios
 import tty
 from typing import TextIO
 
+from keel import debugger
 from keel.cache import progress
 from keel.cli import Subparsers
 from keel.guest import Guest, Sink, start_guest
@@ -51,9 +52,8 @@ def _run(arguments: argparse.Namespace) -> int:
             guest.on_console = lambda line: print(line, file=sys.stderr)
         elif not arguments.command:
             guest.on_console = _show_banner
-        if socket := guest.machine.gdb_socket:
-            symbols = [str(guest.machine.vmlinux)] if guest.machine.vmlinux else []
-            gdb = ["gdb-multiarch", *symbols, "-ex", f"target remote {socket}"]
+        if options.gdb:
+            gdb = ["gdb-multiarch", "-x", str(debugger.write_script(guest.machine, options))]
             progress(f"paused; attach with: {shlex.join(gdb)}")
         status = guest.wait().status
         if shell:

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The gdb script that attaches to a paused machine, with each stage's symbols where it runs."""
+
+import re
+from pathlib import Path
+
+from keel import debian, monitor, vmlinux
+from keel.architecture import ARM64, Architecture
+from keel.errors import KeelError
+from keel.firmware import Flash
+from keel.layout import read_image_header
+from keel.machine import Machine
+from keel.options import BootOptions
+from keel.paths import SOURCE_ROOT
+
+_XEN_GUEST_RAM = 0x4000_0000  # GUEST_RAM0_BASE in Xen's public/arch-arm.h
+
+
+def write_script(machine: Machine, options: BootOptions) -> Path:
+    """It lies beside the machine's socket, and goes with it."""
+    assert machine.gdb_socket
+    arch = options.architecture
+    lines = []
+    if kernel := machine.vmlinux or _own_vmlinux(options.kernel):
+        lines += [f"file {_quoted(kernel)}"]
+    if machine.flash:
+        lines += _firmware(machine.flash, arch)
+    if options.mode != "off":
+        built = monitor.build(options.mode, testing=options.test_monitor, arch=arch)
+        # It is linked at 0, and maps itself one to one.
+        lines += _symbols(built / "monitor.elf", _image_address(machine, options))
+        lines += [f"directory {_quoted(SOURCE_ROOT / 'monitor')}"]
+    lines += [f"target remote {_one_line(machine.gdb_socket)}"]
+    script = machine.gdb_socket.with_name("attach.gdb")
+    script.write_text("".join(f"{line}\n" for line in lines))
+    return script
+
+
+def _own_vmlinux(image: Path | None) -> Path | None:
+    """Beside the user's Image, or where `make` left it."""
+    folders = image.resolve().parents if image else ()
+    places = (folder / "vmlinux" for folder in (*folders[:1], *folders[3:4]))
+    return next((place for place in places if place.is_file()), None)
+
+
+def _image_address(machine: Machine, options: BootOptions) -> int:
+    if options.under == "xen":
+        assert machine.image
+        return _XEN_GUEST_RAM + read_image_header(machine.image).text_offset
+    return machine.entry
+
+
+def _firmware(flash: Flash, arch: Architecture) -> list[str]:
+    lines = [line for stage in flash.tf_a_stages for line in _symbols(stage, 0)]
+    lines += [f"directory {_quoted(debian.unpacked('tf-a') / 'root')}"]
+    if elf := flash.u_boot_elf:
+        linked = next(symbol.address for symbol in vmlinux.symbols(elf) if symbol.name == "_start")
+        destination = "$x0" if arch is ARM64 else "(unsigned)$r0"
+        lines += _symbols(elf, flash.u_boot.base - linked)
+        lines += [
+            f"directory {_quoted(debian.unpacked('u-boot-source') / 'root')}",
+            "define follow-u-boot",
+            "tbreak *relocate_code",
+            "continue",
+            f"set $u_boot_offset = {destination} - {linked:#x}",
+            f"remove-symbol-file {_quoted(elf)}",
+            f"add-symbol-file {_quoted(elf)} -o $u_boot_offset",
+            "end",
+            "document follow-u-boot",
+            "Run until U-Boot moves itself to the top of RAM, and move its symbols there.",
+            "end",
+        ]
+    return lines
+
+
+def _symbols(elf: Path, offset: int) -> list[str]:
+    return [f"add-symbol-file {_quoted(elf)} -o {offset:#x}"]
+
+
+def _one_line(path: Path) -> str:
+    if not str(path).isprintable():
+        raise KeelError(f"gdb cannot be given the path {str(path)!r}", "rename it")
+    return str(path)
+
+
+def _quoted(path: Path) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", _one_line(path)) + '"'
