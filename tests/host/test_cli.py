@@ -39,6 +39,7 @@ def test_every_command_has_help(keel, name):
         ("run --kernel absent", 125, "absent is not a file"),
         ("run --kernel /bin/sh", 125, "not an arm64 Image"),
         ("run --board qemu-virt-armv7 --kernel /bin/sh", 125, "not an ARMv7 Image"),
+        ("run --board qemu-virt-armv7 --icount --cpus 2", 125, "starves a second ARMv7 CPU"),
         ("run --board qemu-virt-armv7 --mode el1 --under xen", 125, "run Xen on qemu-virt-armv7"),
         pytest.param(f"run --board qemu-virt-armv7 --append {'x' * 990}", 125, "short", id="long"),
     ],

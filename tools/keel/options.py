@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keel import keys
-from keel.architecture import Architecture
+from keel.architecture import ARMV7, Architecture
 from keel.board import DEFAULT_BOARD, load_board
 from keel.errors import KeelError
 from keel.initramfs import GuestFile
@@ -171,7 +171,10 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("the machine").add_argument
     add(
-        "--cpus", type=int, metavar="N", help=f"default: {defaults.cpus}, or all that the board has"
+        "--cpus",
+        type=int,
+        metavar="N",
+        help=f"default: {defaults.cpus}, or all that the board has; with --icount, 1",
     )
     add(
         "--memory",
@@ -212,10 +215,16 @@ def add_boot_arguments(parser: argparse.ArgumentParser) -> None:
 def boot_options(arguments: argparse.Namespace) -> BootOptions:
     """The options that `add_boot_arguments` parsed."""
     board = load_board(arguments.board)
+    usual_cpus = 1 if arguments.icount else min(BootOptions.cpus, len(board.cpus))
+    if arguments.icount and board.architecture is ARMV7 and (arguments.cpus or 1) > 1:
+        raise KeelError(
+            "with --icount, QEMU starves a second ARMv7 CPU, and Linux waits for it for ever",
+            "give --cpus 1, or leave out --icount",
+        )
     options = BootOptions(
         board=arguments.board,
         mode=arguments.mode or board.modes[0],
-        cpus=min(BootOptions.cpus, len(board.cpus)) if arguments.cpus is None else arguments.cpus,
+        cpus=usual_cpus if arguments.cpus is None else arguments.cpus,
         memory_mib=arguments.memory,
         firmware=arguments.firmware,
         entry=arguments.entry,
