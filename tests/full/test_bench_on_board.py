@@ -52,7 +52,9 @@ def imported(keel, tmp_path):
     return json.loads(result.stdout)
 
 
-@pytest.mark.parametrize(("board", "unit"), list(zip(BOARDS, ("cycles", "nanoseconds"), strict=True)))
+@pytest.mark.parametrize(
+    ("board", "unit"), list(zip(BOARDS, ("cycles", "nanoseconds"), strict=True))
+)
 def test_stock_and_keel_are_compared(keel, board_with, tmp_path, board, unit):
     """QEMU's device tree for ARMv7 names no PMU."""
     for mode in ("off", "el2"):
