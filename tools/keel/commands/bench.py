@@ -22,7 +22,7 @@ from keel.initramfs import GuestFile, encode_command
 from keel.machine import check_options
 from keel.options import BootOptions
 
-DEFAULT_SUITES = ("micro",)
+DEFAULT_SUITES = ("boot", "app")
 MAX_BOOTS = 100
 MAX_JOBS = 64
 MAX_DEFAULT_JOBS = 4  # each guest may take a gibibyte
