@@ -145,6 +145,7 @@ def test_only_logs_that_say_so_are_from_hardware(load, stock, el2, emulated):
     logs = run("stock", emulated=stock), run("el2", emulated=el2)
     assert load(*logs).report["emulated"] is emulated
     assert ("Not emulated" in load(*logs, options=()).out) == (emulated is False)
+    assert ("(cycles; emulated wall time)" in load(*logs, options=()).out) == (emulated is True)
 
 
 def test_cycles_are_never_held_against_nanoseconds(load):

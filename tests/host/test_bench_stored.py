@@ -16,6 +16,8 @@ from keel.bench.suite import Measurement, Row
 from keel.bench.systems import SYSTEMS
 from keel.errors import KeelError
 
+# A real run's. Every release must open it, so it is never written again.
+VERSION_1 = Path(__file__).with_name("bench-result-1.json")
 SMALL = stored.as_json(report(result(stock=1000, el2=1040)))
 ODD_VALUES = [None, True, 0, -1, 1e-300, 1e17, 10**30, "", "x", "\x1b", "\ud800", [], [0], {}]
 
@@ -81,6 +83,18 @@ def read(tmp_path):
         return stored.read(tmp_path / "r.json")
 
     return read
+
+
+def test_version_1_opens_and_gives_the_figures_that_it_was_written_with():
+    loaded = stored.read(VERSION_1)
+    assert loaded.over_budget() == ["boot/boot in el2", "boot/boot in el1"]
+    for found, row in zip(loaded.results, json.loads(VERSION_1.read_text())["rows"], strict=True):
+        for system, figure in row["systems"].items():
+            assert found.figures[system].value.median == figure["median"]
+            assert loaded.overhead(found, system) == pytest.approx(figure["overhead_percent"])
+            assert loaded.charged(found, system) == pytest.approx(figure["charged"])
+    assert "boot: stage by stage" in page.as_html(loaded)
+    assert "+4.78%" in charts.headline_file(loaded)
 
 
 def test_a_report_comes_back_as_it_was(read):

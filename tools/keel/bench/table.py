@@ -14,7 +14,7 @@ from keel.bench.report import (
     Result,
     Summary,
 )
-from keel.bench.suite import Kind
+from keel.bench.suite import Kind, Row
 
 ABSENT = "-"
 _CLOCKS = {True: "emulated wall", False: "wall time", None: "logged time"}
@@ -119,9 +119,10 @@ def _cells(report: Report, result: Result, system: str) -> dict[str, str]:
     }
 
 
-def _detail(result: Result) -> str:
-    row = result.row
+def _detail(report: Report, row: Row) -> str:
     parts = [row.unit]
+    if report.emulated and row.unit in ("nanoseconds", "cycles"):
+        parts.append("emulated wall time")
     if row.times_host:
         parts.append("depends on the host")
     if row.baseline:
@@ -145,7 +146,7 @@ def tabulate(report: Report, results: Sequence[Result]) -> Table:
     groups = [
         Group(
             f"{result.row.name}: {result.row.title.strip()}",
-            _detail(result),
+            _detail(report, result.row),
             [
                 Line(system, [line[name] for name in headings], report.is_over(result, system))
                 for system, line in lines.items()
@@ -179,28 +180,28 @@ def legend(report: Report) -> list[str]:
     if any(_wall(figure) for result in report.results for figure in result.figures.values()):
         clock = _CLOCKS[report.emulated].capitalize()
         notes.append(f"{clock}: the guest's clock, which also runs while the CPU idles.")
-    if {"xen", "pkvm"} & set(report.systems):
-        notes.append("Xen and pKVM check no stage-1 table. Entries into them are not counted.")
     return notes
 
 
 def caveats(report: Report) -> list[str]:
     """What no chart may be shown without."""
     notes = []
+    if {"xen", "pkvm"} & set(report.systems):
+        notes.append("Xen and pKVM check no stage-1 table. Entries into them are not counted.")
     if report.method.get("test_builds"):
         notes.append("These are test builds, which do more work than a release.")
     if report.method.get("enforcing") is False:
         notes.append("No policy was loaded, except by a suite that needs one.")
+    if report.method.get("imported") and any(
+        result.row.budget and result.row.unit != INSTRUCTIONS for result in report.results
+    ):
+        notes.append("The budgets were set for instructions, and are applied here to other units.")
     return notes
 
 
 def warnings(report: Report) -> list[str]:
     notes = [f"Left out: {system}, since {why}." for system, why in report.left_out.items()]
     notes += [*(f"Warning: {note}." for note in report.notes), *caveats(report)]
-    if report.method.get("imported") and any(
-        result.row.budget and result.row.unit != INSTRUCTIONS for result in report.results
-    ):
-        notes.append("The budgets were set for instructions, and are applied here to other units.")
     if unjudged := report.unjudged():
         notes.append(f"Not judged, for want of a figure to compare with: {', '.join(unjudged)}.")
     return notes
