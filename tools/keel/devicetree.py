@@ -6,10 +6,9 @@ from keel.board import Region
 # StateID 1 of type standby, as TF-A's qemu_pm.c defines it.
 _PSCI_STANDBY = 0x1
 # The one guest has the CPUs to itself. Emulating Xen's scheduler would take most of a boot.
-_XEN_ARGUMENTS = (
-    "console=dtuart sync_console loglvl=all guest_loglvl=all noreboot "
-    "sched=null vwfi=native bootscrub=off"
-)
+_XEN_ARGUMENTS = "console=dtuart guest_loglvl=all noreboot sched=null vwfi=native bootscrub=off"
+# Xen warns of a synchronous console, and then spins for three seconds.
+_XEN_VERBOSE, _XEN_QUIET = "sync_console loglvl=all", "loglvl=warning"
 # Linux 4.9 takes this disabled node for RAM. Where there is a monitor, that hides it.
 NO_SECURE_MEMORY = "/ { /delete-node/ secram@e000000; };"
 
@@ -57,8 +56,9 @@ def u_boot_command(command: str) -> str:
 
 def xen_guest(image: Region, initramfs: Region, arguments: str, cpus: int, memory: int) -> str:
     """One guest that Xen starts by itself, with no dom0, on an emulated PL011."""
+    console = _XEN_QUIET if "quiet" in arguments.split() else _XEN_VERBOSE
     return f"""/ {{ chosen {{
-        xen,xen-bootargs = {_string(_XEN_ARGUMENTS)};
+        xen,xen-bootargs = {_string(f"{_XEN_ARGUMENTS} {console}")};
         guest {{
             compatible = "xen,domain";
             #address-cells = <2>;

@@ -88,11 +88,11 @@ def _kernel_entry(options: BootOptions, entry: int, image: Path, kernel: Path) -
 
 
 def _time_image(
-    watch: Stopwatch, options: BootOptions, kernel: _Kernel, kernel_entry: int | None
+    watch: Stopwatch, options: BootOptions, kernel: _Kernel, kernel_entry: int
 ) -> dict[str, int]:
     """Runs from the image's first instruction until the services have answered."""
     start, stages = watch.count, {}
-    if kernel_entry:
+    if options.mode != "off" or options.under == "xen":
         stages["monitor"] = watch.run_to(kernel_entry, "the kernel") - start
     stages["unpack"] = watch.time_call(*kernel.function("populate_rootfs"))
     if options.under == "pkvm":
@@ -132,8 +132,7 @@ def measure(options: BootOptions) -> Boot:
         kernel_entry = _kernel_entry(options, machine.entry, image, kernel.image)
         with boot_stopwatch.start(machine, options) as watch:
             stages = _time_firmware(watch, options, machine.entry)
-            later = kernel_entry if kernel_entry != machine.entry else None
-            stages |= _time_image(watch, options, kernel, later)
+            stages |= _time_image(watch, options, kernel, kernel_entry)
             watch.let_go()
             run = _read_marker(watch.guest.wait(), options)
     if "hash" in run.samples:

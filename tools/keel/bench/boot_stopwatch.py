@@ -54,6 +54,7 @@ class Stopwatch:
     def __init__(self, guest: Guest, gdb: _Line, qmp: _Line, options: BootOptions) -> None:
         self.guest = guest
         self.count = 0  # from power-on to the latest stop
+        self._address: int | None = None  # of that stop
         self._gdb = gdb
         self._qmp = qmp
         self._link_register = (30, 8) if options.architecture is ARM64 else (14, 4)
@@ -63,6 +64,9 @@ class Stopwatch:
         """Gives `count`. `what` names the place, for an error."""
         place = f"1,{address & ~_THUMB:x},4"
         try:
+            if address == self._address:  # as where Xen's guest starts at Xen's own address
+                self._ask_gdb("s", "T05")
+            self._address = address
             self._ask_gdb(f"Z{place}", "OK")
             self._ask_gdb("c", "T05")
             self._ask_gdb(f"z{place}", "OK")
