@@ -25,7 +25,6 @@ def measure(options, rows=tuple(row.name for row in SUITE.rows)):
 
 def run_unwatched(options, command, folder):
     """As a board would: nothing stops the machine."""
-    options = replace(options, append=f"{options.append} {boot_guest.KERNEL_ARGUMENTS}")
     machine, _ = boot_guest.prepare(options, command, folder)
     with power_on(machine, options) as guest:
         return guest.wait()

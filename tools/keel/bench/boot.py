@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import debian, vmlinux
+from keel import debian
 from keel.bench import boot_guest, boot_stopwatch, records, workload
 from keel.bench.boot_stopwatch import Stopwatch
 from keel.board import load_board
@@ -30,7 +30,7 @@ class Boot:
     run: records.Run  # what the marker printed
 
 
-class _Kernel:
+class KernelSymbols:
     """An Image, and the addresses of its functions."""
 
     def __init__(self, options: BootOptions) -> None:
@@ -88,7 +88,7 @@ def _kernel_entry(options: BootOptions, entry: int, image: Path, kernel: Path) -
 
 
 def _time_image(
-    watch: Stopwatch, options: BootOptions, kernel: _Kernel, kernel_entry: int
+    watch: Stopwatch, options: BootOptions, kernel: KernelSymbols, kernel_entry: int
 ) -> dict[str, int]:
     """Runs from the image's first instruction until the services have answered."""
     start, stages = watch.count, {}
@@ -104,10 +104,8 @@ def _time_image(
     stages["kernel"] = init - start - sum(stages.values())
     if options.mode == "off":  # its first process loads the policy
         stages["policy"] = watch.time_call(*kernel.function("sel_write_load"))
-
-    marker = boot_guest.marker_layer(options.architecture).with_name("marker")
-    (end,) = (symbol.address for symbol in vmlinux.symbols(marker) if symbol.name == "boot_ends")
-    stages["services"] = watch.run_to(end, "the services' answers") - start - sum(stages.values())
+    end = watch.run_to(boot_guest.end_address(options.architecture), "the services' answers")
+    stages["services"] = end - start - sum(stages.values())
     return stages
 
 
@@ -123,10 +121,9 @@ def _read_marker(result: Result, options: BootOptions) -> records.Run:
 
 def measure(options: BootOptions) -> Boot:
     """Boots on the board's firmware, if QEMU can run that."""
-    append = f"{options.append} {boot_guest.KERNEL_ARGUMENTS}"
-    options = replace(options, firmware="chain", gdb=True, append=append)
+    options = replace(options, firmware="chain", gdb=True)
     check_options(options)
-    kernel = _Kernel(options)
+    kernel = KernelSymbols(options)
     with tempfile.TemporaryDirectory(prefix="keel-") as folder:
         machine, image = boot_guest.prepare(options, [boot_guest.MARKER], Path(folder))
         kernel_entry = _kernel_entry(options, machine.entry, image, kernel.image)

@@ -2,9 +2,10 @@
 """The guest of a timed boot: the usual one's services, what they need, and nothing else."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from keel import cpio, libkeel, machine, rootfs
+from keel import cpio, libkeel, machine, rootfs, vmlinux
 from keel.apps import sources
 from keel.architecture import Architecture
 from keel.bench.workload import RECORD, SOURCES
@@ -52,6 +53,12 @@ def marker_layer(arch: Architecture) -> Path:
     return build_layer(arch, "bench-marker", [_MARKER])
 
 
+def end_address(arch: Architecture) -> int:
+    """Where the marker goes once every service has answered."""
+    symbols = vmlinux.symbols(marker_layer(arch).with_name("marker"))
+    return next(symbol.address for symbol in symbols if symbol.name == "boot_ends")
+
+
 def layers(options: BootOptions, board: Board, folder: Path) -> list[Path]:
     """In place of machine.guest_layers()."""
     arch = board.architecture
@@ -72,6 +79,7 @@ def prepare(
     options: BootOptions, command: Sequence[str], folder: Path
 ) -> tuple[machine.Machine, Path]:
     """A machine that runs `command` in that guest, and its boot image."""
+    options = replace(options, append=f"{options.append} {KERNEL_ARGUMENTS}")
     board = machine.check_options(options)
     initramfs, memory = folder / "initramfs.cpio", options.memory_mib * MIB
     guest = layers(options, board, folder)
