@@ -72,18 +72,6 @@ const char *running_workload(void)
 	return running->name;
 }
 
-/* Adds up the first number after each occurrence of `key`. */
-static long long sum_of(const char *text, const char *key)
-{
-	long long sum = strstr(text, key) ? 0 : -1;
-
-	while ((text = strstr(text, key))) {
-		text += strlen(key);
-		sum += strtoll(text + strcspn(text, " ") + strspn(text, " :"), NULL, 10);
-	}
-	return sum;
-}
-
 static void read_kernel_counters(struct counts *now)
 {
 	now->of[IDLE_NANOSECONDS] = sum_of(read_text("/proc/timer_list"), ".idle_sleeptime");

@@ -14,9 +14,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <keel/authority.h>
 #include <keel/services.h>
 
+#include "../userspace/authority/include/keel/authority.h"
 #include "../userspace/module/memory.h"
 #include "../userspace/module/source.h"
 #include "../userspace/service/channel.h"
@@ -147,18 +147,6 @@ static struct stamps read_stamps(void)
 	return stamps;
 }
 
-/* Adds up the numbers on the lines that start with `key`, which includes the newline before. */
-static long long status_sum(const char *status, const char *key)
-{
-	long long sum = 0;
-
-	while ((status = strstr(status, key))) {
-		status += strcspn(status, " ");
-		sum += strtoll(status, NULL, 10);
-	}
-	return sum;
-}
-
 static void require_everything_on(const char *status)
 {
 	const struct sockaddr_un authority = {AF_UNIX, KEEL_AUTHORITY_SOCKET};
@@ -168,7 +156,7 @@ static void require_everything_on(const char *status)
 		err(1, "the authority for levels is not running");
 	if (strstr(status, "\nlevels.authority none"))
 		errx(1, "the monitor has no authority for levels");
-	if (*status && !status_sum(status, "\nvault.bytes "))
+	if (sum_of(status, "\nvault.bytes") == 0)
 		errx(1, "the monitor has no vault; leave out keel.vault=0");
 	if (!strstr(read_text("/proc/cmdline"), UNPACK_ALONE))
 		errx(1, "unpacking cannot be timed apart; give the kernel " UNPACK_ALONE);
@@ -192,8 +180,8 @@ static void print_size(const char *row, long long bytes)
 static void print_total(long long nanoseconds, const char *status, long long kernel_invalidations)
 {
 	const char *monitor =
-		format_text(" entries=%lld monitor_tlb=%lld", status_sum(status, "\nentries."),
-			    status_sum(status, "\ntlb_invalidations "));
+		format_text(" entries=%lld monitor_tlb=%lld", sum_of(status, "\nentries."),
+			    sum_of(status, "\ntlb_invalidations"));
 	const char *kernel = format_text(" kernel_tlb=%lld", kernel_invalidations);
 
 	print_sample("row=reset-to-answer operations=1 ns=%lld%s%s", nanoseconds,
@@ -206,7 +194,7 @@ static long long print_stages(long long since_reset, const char *status)
 {
 	struct stamps at = read_stamps();
 	long long unpack = at.unpacked - at.unpacking;
-	long long hash = status_sum(status, "\npolicy.hash_ns ");
+	long long hash = *status ? sum_of(status, "\npolicy.hash_ns") : 0;
 
 	if (since_reset < at.answered)
 		errx(1, "the architected counter is behind the kernel's clock");
@@ -240,9 +228,9 @@ int main(void)
 	begin_run("boot");
 	print_total(print_stages(nanoseconds_of(counter), status), status, kernel_invalidations);
 	if (*status) {
-		print_size("memory-with-policy", status_sum(status, "\nmonitor_bytes "));
-		print_size("memory-vault", status_sum(status, "\nvault.bytes "));
-		print_size("memory-pool", status_sum(status, "\npool_free_frames ") * FRAME_SIZE);
+		print_size("memory-with-policy", sum_of(status, "\nmonitor_bytes"));
+		print_size("memory-vault", sum_of(status, "\nvault.bytes"));
+		print_size("memory-pool", sum_of(status, "\npool_free_frames") * FRAME_SIZE);
 	}
 	end_run(samples);
 	return 0;

@@ -47,6 +47,17 @@ const char *read_text(const char *path)
 	return text;
 }
 
+long long sum_of(const char *text, const char *key)
+{
+	long long sum = strstr(text, key) ? 0 : -1;
+
+	while ((text = strstr(text, key))) {
+		text += strlen(key);
+		sum += strtoll(text + strcspn(text, " ") + strspn(text, " :"), NULL, 10);
+	}
+	return sum;
+}
+
 static uint32_t crc32(const char *text)
 {
 	uint32_t crc = UINT32_MAX;

@@ -17,4 +17,7 @@ void end_run(unsigned int samples);
 /* Empty if the file is absent. The text lasts until the next call. */
 const char *read_text(const char *path);
 
+/* Adds up the first number after each occurrence of `key`. -1 if there is none. */
+long long sum_of(const char *text, const char *key);
+
 #endif

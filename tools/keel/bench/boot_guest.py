@@ -34,7 +34,7 @@ _MARKER = Program(
         *libkeel.SOURCES,
     ),
     (
-        *("-static", "-D_GNU_SOURCE=", *libkeel.INCLUDES, *rootfs.GUEST_INCLUDES),
+        *("-static", "-D_GNU_SOURCE=", *libkeel.INCLUDES),
         # Where no other program is, since a breakpoint knows no address spaces.
         "-Wl,-Ttext-segment=0x36500000",
     ),
