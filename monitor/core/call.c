@@ -40,12 +40,14 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 		return space_switch(cpu, a);
 	if (monitor.phase != PHASE_LOCKED)
 		return other_call(number, a, b, c, cpu);
+	if (LIKELY(number == KEEL_CALL_SET_ENTRIES))
+		return table_set_entries(cpu, a, b, c);
+	if (LIKELY(number == KEEL_CALL_CLEAR_ENTRIES))
+		return table_clear_entries(cpu, a, b);
+	if (LIKELY(number == KEEL_CALL_SEND))
+		return services_call(KEEL_CALL_SEND, a, b, c, cpu);
 
 	switch (number) {
-	case KEEL_CALL_SET_ENTRIES:
-		return table_set_entries(cpu, a, b, c);
-	case KEEL_CALL_CLEAR_ENTRIES:
-		return table_clear_entries(cpu, a, b);
 	case KEEL_CALL_FLIP_ENTRIES:
 		return table_flip_entries(cpu, a, b, c);
 	case KEEL_CALL_CREATE_SPACE:
@@ -64,8 +66,6 @@ struct reply monitor_call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c, 
 		return log_report_write(cpu, a, b);
 	case KEEL_CALL_SWITCH_LEVEL:
 		return services_call(KEEL_CALL_SWITCH_LEVEL, a, b, c, cpu);
-	case KEEL_CALL_SEND:
-		return services_call(KEEL_CALL_SEND, a, b, c, cpu);
 	default:
 		return other_call(number, a, b, c, cpu);
 	}

@@ -123,11 +123,14 @@ static ALWAYS_INLINE bool frame_get(uint32_t *word)
 	return word && increment_below(word, FRAME_TYPED - 1);
 }
 
-/* The release keeps the entry's removal ahead of any retyping that the lower count allows. */
+/*
+ * The release keeps the entry's removal ahead of any retyping that the lower count allows. Data is
+ * busy only with a count of 0, so one bit tells whether this frame was counted.
+ */
 static ALWAYS_INLINE void frame_put(uint32_t *word)
 {
 	if (word)
-		decrement_below(word, FRAME_TYPED);
+		decrement_unless(word, FRAME_TYPED);
 }
 
 /* The status that names the rule which protects a frame in this state, or KEEL_OK. */

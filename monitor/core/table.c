@@ -11,6 +11,10 @@
 
 #define USER_PAGES (FRAME_USER_TABLE(PAGE_LEVEL) | FRAME_LINKED)
 
+/* A batch goes by strides of this many entries, with no test of the count within one. */
+#define STRIDE 4U
+#define EACH_IN_STRIDE(i) _Pragma("GCC unroll 4") for (size_t i = 0; i < STRIDE; i++)
+
 enum keel_status table_link(phys_t table, uint32_t type)
 {
 	uint32_t *word = frame_word(table);
@@ -229,10 +233,10 @@ static ALWAYS_INLINE bool try_lock_user_pages(uint32_t *word)
 	return word && swap_if(word, USER_PAGES, USER_PAGES | FRAME_BUSY);
 }
 
-static ALWAYS_INLINE phys_t listed_slot(phys_t table, const struct keel_update *item)
+static ALWAYS_INLINE size_t listed_index(const struct keel_update *item)
 {
 	/* Another CPU can rewrite the list, so each word is read once for each attempt. */
-	return table + (LOAD(&item->offset) & (PAGE_SIZE - sizeof(uint64_t)));
+	return (size_t)LOAD(&item->offset) / sizeof(uint64_t) % TABLE_SLOTS;
 }
 
 /*
@@ -252,8 +256,8 @@ static NOINLINE struct reply finish(struct cpu *cpu, phys_t address, const struc
 		return (struct reply){reply.status, done};
 	}
 	for (; done < count; done++) {
-		phys_t slot = list ? listed_slot(address, &list[done])
-				   : address + done * sizeof(uint64_t);
+		phys_t slot =
+			address + (list ? listed_index(&list[done]) : done) * sizeof(uint64_t);
 		uint64_t *entry = arch_memory(slot);
 		uint64_t unlisted = flip ? LOAD(entry) ^ flip : 0;
 		uint64_t descriptor = list ? LOAD(&list[done].descriptor) : unlisted;
@@ -311,6 +315,32 @@ static ALWAYS_INLINE bool list_is_readable(struct frame_table frames, phys_t lis
 	       frame_is_data(LOAD(first) | LOAD(first + 1));
 }
 
+static ALWAYS_INLINE bool set_user_page(struct frame_table frames, uint64_t *table,
+					const struct keel_update *item)
+{
+	return LIKELY(
+		update_user_page(frames, &table[listed_index(item)], LOAD(&item->descriptor)));
+}
+
+/* Returns the first item that needs the full path, or else the end. */
+static ALWAYS_INLINE const struct keel_update *set_user_pages(struct frame_table frames,
+							      uint64_t *table,
+							      const struct keel_update *next,
+							      size_t count)
+{
+	const struct keel_update *end = next + count;
+
+	for (; next != end - count % STRIDE; next += STRIDE) {
+		EACH_IN_STRIDE(i) {
+			if (!set_user_page(frames, table, &next[i]))
+				return &next[i];
+		}
+	}
+	while (next != end && set_user_page(frames, table, next))
+		next++;
+	return next;
+}
+
 HOT_CALL struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t list, uint64_t count)
 {
 	struct frame_table frames = frame_table();
@@ -323,10 +353,7 @@ HOT_CALL struct reply table_set_entries(struct cpu *cpu, phys_t base, phys_t lis
 	const struct keel_update *next = first;
 
 	if (LIKELY(try_lock_user_pages(word))) {
-		while (next != first + count &&
-		       LIKELY(update_user_page(frames, arch_memory(listed_slot(base, next)),
-					       LOAD(&next->descriptor))))
-			next++;
+		next = set_user_pages(frames, arch_memory(base), first, (size_t)count);
 		frame_unlock(word, USER_PAGES);
 		if (LIKELY(next == first + count))
 			return reply_ok(count);
@@ -350,10 +377,16 @@ HOT_CALL struct reply table_clear_entries(struct cpu *cpu, phys_t first, uint64_
 	if (!try_lock_user_pages(word))
 		return finish(cpu, first, NULL, count, 0, 0);
 
-	uint64_t *slots = arch_memory(first);
+	uint64_t *next = arch_memory(first);
+	const uint64_t *end = next + count;
 
-	for (size_t i = 0; i < (size_t)count; i++)
-		update_user_page(frames, &slots[i], 0); /* clearing a user page cannot fail */
+	/* Clearing a user page cannot fail. */
+	for (; next != end - count % STRIDE; next += STRIDE) {
+		EACH_IN_STRIDE(i)
+			update_user_page(frames, &next[i], 0);
+	}
+	for (; next != end; next++)
+		update_user_page(frames, next, 0);
 	frame_unlock(word, USER_PAGES);
 	return reply_ok(count);
 }
@@ -373,6 +406,23 @@ static ALWAYS_INLINE bool flip_user_page(struct frame_table frames, uint64_t *sl
 	return true;
 }
 
+/* Returns the first slot that needs the full path, or else the end. */
+static ALWAYS_INLINE uint64_t *flip_user_pages(struct frame_table frames, uint64_t *next,
+					       size_t count, uint64_t bits)
+{
+	const uint64_t *end = next + count;
+
+	for (; next != end - count % STRIDE; next += STRIDE) {
+		EACH_IN_STRIDE(i) {
+			if (!LIKELY(flip_user_page(frames, &next[i], bits)))
+				return &next[i];
+		}
+	}
+	while (next != end && LIKELY(flip_user_page(frames, next, bits)))
+		next++;
+	return next;
+}
+
 HOT_CALL struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t count,
 					 uint64_t bits)
 {
@@ -386,8 +436,7 @@ HOT_CALL struct reply table_flip_entries(struct cpu *cpu, phys_t first, uint64_t
 	if (try_lock_user_pages(word)) {
 		uint64_t *slots = arch_memory(first);
 
-		while (done < count && LIKELY(flip_user_page(frames, &slots[done], bits)))
-			done++;
+		done = (size_t)(flip_user_pages(frames, slots, (size_t)count, bits) - slots);
 		frame_unlock(word, USER_PAGES);
 		if (LIKELY(done == count))
 			return reply_ok(count);

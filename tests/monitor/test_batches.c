@@ -45,6 +45,34 @@ TEST(batch_stops_at_the_refused_entry_and_names_it)
 		EXPECT_EQ(peek(SLOT(table, i)), i < 2 ? page(HIGH_BLOCK + PAGES(i), USER_RW) : 0);
 }
 
+TEST(batches_of_any_length_stop_at_any_place)
+{
+	phys_t table = boot_with_full_table();
+
+	for (size_t count = 1; count < 12; count++) {
+		for (size_t bad = 0; bad <= count; bad++) {
+			OK(clear_entries(table, 12));
+			for (size_t i = 0; i < 12; i++) {
+				phys_t frame = i == bad ? PUBLISHED : HIGH_BLOCK + PAGES(i);
+
+				EXPECT_EQ(*word_of(HIGH_BLOCK + PAGES(i)), 0);
+				put_update(LIST, i, 8 * i, page(frame, USER_CODE));
+			}
+			EXPECT_EQ(OK(set_entries(table, LIST, count)), count);
+			EXPECT_EQ(peek(SLOT(table, count)), 0);
+			EXPECT_EQ(flip_entries(table, count, MMU_RO).value, bad);
+			for (size_t i = 0; i < count; i++) {
+				EXPECT_EQ(peek(SLOT(table, i)) & MMU_RO, i < bad ? 0 : MMU_RO);
+				EXPECT_EQ(*word_of(HIGH_BLOCK + PAGES(i)), i != bad);
+			}
+			OK(clear_entries(table, count));
+			put_update(LIST, bad, 8 * bad, page(OWN, USER_RW));
+			EXPECT_EQ(set_entries(table, LIST, count).value, bad);
+			EXPECT_EQ(peek(SLOT(table, bad)), 0);
+		}
+	}
+}
+
 TEST(range_stops_at_a_pinned_entry_and_names_it)
 {
 	boot();

@@ -36,14 +36,14 @@ too_high:
 	return false;
 }
 
-static inline __attribute__((always_inline)) void decrement_below(uint32_t *word, uint32_t limit)
+static inline __attribute__((always_inline)) void decrement_unless(uint32_t *word, uint32_t bit)
 {
-	__asm__ volatile("1: ldxr w16, [%0]; cmp w16, %w1; b.hs 2f\n"
+	__asm__ volatile("1: ldxr w16, [%0]; tbnz w16, %1, 2f\n"
 			 "sub w16, w16, #1; stlxr w17, w16, [%0]; cbnz w17, 1b\n"
 			 "2:"
 			 :
-			 : "r"(word), "r"(limit)
-			 : "x16", "x17", "cc", "memory");
+			 : "r"(word), "i"(__builtin_ctz(bit))
+			 : "x16", "x17", "memory");
 }
 
 #endif

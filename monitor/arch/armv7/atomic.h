@@ -29,10 +29,13 @@ static inline __attribute__((always_inline)) void store_pair(void *pair, uint64_
 
 /* GCC 12 deletes an asm goto here, stores and all, if both ways out of it lead to one place. */
 #define KEEP_APART() __asm__ volatile("")
+/* It also counts one as a single instruction, and so would put literals out of reach. */
+#define COUNT_SIX_MORE() __asm__ volatile("\n\n\n\n\n")
 
 static inline __attribute__((always_inline)) bool swap_if(uint32_t *word, uint32_t expected,
 							  uint32_t desired)
 {
+	COUNT_SIX_MORE();
 	__asm__ goto("1: ldrex ip, [%0]; cmp ip, %1; bne %l[differs]\n"
 		     "strex ip, %2, [%0]; cmp ip, #0; bne 1b; dmb ish"
 		     :
@@ -47,6 +50,7 @@ differs:
 
 static inline __attribute__((always_inline)) bool increment_below(uint32_t *word, uint32_t limit)
 {
+	COUNT_SIX_MORE();
 	__asm__ goto("1: ldrex ip, [%0]; cmp ip, %1; bhs %l[too_high]\n"
 		     "add ip, ip, #1; strex lr, ip, [%0]; cmp lr, #0; bne 1b"
 		     :
@@ -59,14 +63,14 @@ too_high:
 	return false;
 }
 
-static inline __attribute__((always_inline)) void decrement_below(uint32_t *word, uint32_t limit)
+static inline __attribute__((always_inline)) void decrement_unless(uint32_t *word, uint32_t bit)
 {
 	__asm__ volatile("dmb ish\n"
-			 "1: ldrex ip, [%0]; cmp ip, %1; bhs 2f\n"
+			 "1: ldrex ip, [%0]; tst ip, %1; bne 2f\n"
 			 "sub ip, ip, #1; strex lr, ip, [%0]; cmp lr, #0; bne 1b\n"
 			 "2:"
 			 :
-			 : "r"(word), "rI"(limit)
+			 : "r"(word), "rI"(bit)
 			 : "ip", "lr", "cc", "memory");
 }
 

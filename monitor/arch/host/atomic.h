@@ -27,12 +27,12 @@ static inline bool increment_below(uint32_t *word, uint32_t limit)
 }
 
 /* Releases, if it decrements. */
-static inline void decrement_below(uint32_t *word, uint32_t limit)
+static inline void decrement_unless(uint32_t *word, uint32_t bit)
 {
 	uint32_t count = LOAD(word);
 
-	while (count < limit && !__atomic_compare_exchange_n(word, &count, count - 1, false,
-							     __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+	while (!(count & bit) && !__atomic_compare_exchange_n(word, &count, count - 1, false,
+							      __ATOMIC_RELEASE, __ATOMIC_RELAXED))
 		continue;
 }
 
