@@ -83,14 +83,15 @@ def test_harmless_instructions_pass(scanner, encodings):
     assert [line for line in HARMLESS if any(scanner.scan(encodings[line], "el1"))] == []
 
 
-def test_no_position_is_missed_whatever_the_length(scanner, encodings):
-    """The scanner takes words in groups, and then the rest."""
-    nop, smc = encodings["nop"], encodings["smc #0"]
-    assert not any(scanner.scan(b"", "el1"))
-    for count in (1, 127, 128, 129, 300):
+@pytest.mark.parametrize("mode", ["el2", "el1"])
+def test_no_position_is_missed_whatever_the_length(scanner, encodings, mode):
+    """The scanner takes words in groups of 512 and of 16, and then the rest."""
+    nop, write = encodings["nop"], encodings["msr vbar_el1, x21"]
+    assert not any(scanner.scan(b"", mode))
+    for count in (1, 15, 16, 17, 511, 512, 513, 1100):
         for index in range(count):
-            text = nop * index + smc + nop * (count - index - 1)
-            assert [hit.offset for hit in scanner.scan(text, "el1")] == [4 * index]
+            text = nop * index + write + nop * (count - index - 1)
+            assert [hit.offset for hit in scanner.scan(text, mode)] == [4 * index]
 
 
 @pytest.mark.parametrize("mode", ["el2", "el1"])
@@ -102,7 +103,8 @@ def test_a_group_hides_nothing_that_is_found_alone(scanner, encodings, mode):
     alone = [word for word in words if any(scanner.scan(word, mode))]
     assert len(alone) >= 4
     for word in alone:
-        assert any(scanner.scan(word + encodings["nop"] * 127, mode)), word.hex()
+        for group in (16, 512):
+            assert any(scanner.scan(word + encodings["nop"] * (group - 1), mode)), word.hex()
 
 
 def test_whatever_is_found_disassembles_as_a_system_instruction(scanner):

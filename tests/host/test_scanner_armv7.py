@@ -42,8 +42,9 @@ HARMLESS = [
 ]
 ALL = [*HARMLESS, *(line for lines in FORBIDDEN.values() for line in lines)]
 NOP = bytes(4)
-# Whether it is Thumb, and its offset among 160 zero bytes, of which the scanner skips the last.
-PLACES = [*((False, at) for at in (0, 60, 64, 156)), *((True, at) for at in (0, 2, 62, 126, 154))]
+# Whether it is Thumb, and its offset among zero bytes, which the scanner takes in groups.
+SIZE = 288
+PLACES = [(False, at) for at in range(0, SIZE, 4)] + [(True, at) for at in range(0, SIZE - 2, 2)]
 
 
 def link(folder, source):
@@ -73,7 +74,7 @@ def encodings(tmp_path_factory):
 def test_forbidden_instructions_are_found_at_each_place(scanner, encodings, kind):
     for line in FORBIDDEN[kind]:
         for thumb, offset in PLACES:
-            text = (bytes(offset) + encodings[line, thumb]).ljust(160, b"\0")
+            text = (bytes(offset) + encodings[line, thumb]).ljust(SIZE, b"\0")
             found = [(hit.offset, hit.kind, hit.thumb) for hit in scanner.scan(text, "el1")]
             assert (offset, kind, thumb) in found, line
             assert not any(scanner.scan(text, "el2"))
@@ -84,6 +85,21 @@ def test_a_condition_hides_nothing(scanner, encodings):
         (word,) = struct.unpack("<I", encodings[line, False])
         for condition in range(15):
             assert any(scanner.scan(struct.pack("<I", word % (1 << 28) | condition << 28), "el1"))
+
+
+def test_the_scan_finds_just_what_each_word_is_classed_as(scanner, encodings):
+    """The scan looks closely only at words with certain top bits, so try near misses of all."""
+    chance = random.Random(3)
+    known = [int.from_bytes(code, "little") for code in encodings.values()]
+    text = bytearray()
+    while len(text) < 1 << 18:
+        flips = chance.getrandbits(32) & chance.getrandbits(32) & chance.getrandbits(32)
+        text += bytes(2 * chance.randrange(8)) + struct.pack("<I", chance.choice(known) ^ flips)
+    text = bytes(text[: 1 << 18])
+    readings = (one for at in range(0, len(text), 4) for one in scanner._readings(text, at))
+    expected = [(offset, thumb) for offset, _, classes, thumb in readings if classes]
+    assert len(expected) > 1000
+    assert [(hit.offset, hit.thumb) for hit in scanner.scan(text, "el1")] == expected
 
 
 def test_harmless_instructions_pass(scanner, encodings):

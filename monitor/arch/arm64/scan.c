@@ -14,11 +14,8 @@
 #define IMPLEMENTATION_MASK 0xffa8b000U
 #define IMPLEMENTATION 0xd508b000U /* any op1, with CRn = 11 or 15 */
 
-#define VBAR_WRITE_MASK 0xffbfffe0U
-#define VBAR_WRITE 0xd518c000U
-#define EL1_SYSTEM_MASK 0xffaf0000U /* with SYSTEM_OPERATION, matches REGISTER_WRITE too */
-
-#define GROUP 128
+#define GROUP 512
+#define SMALL_GROUP 16
 
 uint32_t scan_classify(uint32_t instruction)
 {
@@ -48,25 +45,40 @@ uint32_t scan_classify(uint32_t instruction)
 	return INSTRUCTION_HARMLESS;
 }
 
-/* With no branch in it, the compiler does this in vector registers. */
-static inline bool group_holds(const uint32_t *group, uint32_t mask, uint32_t pattern)
+/*
+ * A million instructions lie on the way to every boot. These two tests hold for all that is
+ * forbidden and for little else. They take a word as four bytes, and have no branch, so the
+ * compiler does sixteen words at a time in vector registers.
+ */
+static inline bool may_write_vbar(const uint8_t *word)
 {
-	uint32_t found = 0;
-
-#pragma GCC unroll 32
-	for (size_t i = 0; i < GROUP; i++)
-		found |= (group[i] & mask) == pattern ? UINT32_MAX : 0;
-	return found;
+	return (word[3] == 0xd5) & (word[1] == 0xc0) & (word[0] < 0x20);
 }
 
-/* A million instructions lie on the way to every boot, and this passes over nearly all. */
-static bool is_suspect(const uint32_t *group, uint32_t forbidden)
+static inline bool may_be_forbidden(const uint8_t *word)
 {
-	if (forbidden == INSTRUCTION_VECTOR_BASE)
-		return group_holds(group, VBAR_WRITE_MASK, VBAR_WRITE);
-	return group_holds(group, HVC_OR_SMC_MASK, HVC_OR_SMC) ||
-	       group_holds(group, IMPLEMENTATION_MASK, IMPLEMENTATION) ||
-	       group_holds(group, EL1_SYSTEM_MASK, SYSTEM_OPERATION);
+	bool calls_upward = (word[3] == 0xd4) & ((word[0] & 2) != 0);
+	bool is_sys_or_msr = (word[3] == 0xd5) & ((word[2] & 0x28) == 0x08);
+
+	return calls_upward | (is_sys_or_msr & ((word[1] & 0xb0) != 0)); /* CRn is not 0 or 4 */
+}
+
+static inline __attribute__((always_inline)) bool is_suspect(const uint32_t *group, size_t count,
+							     uint32_t forbidden)
+{
+	const uint8_t *bytes = (const uint8_t *)group;
+	uint8_t found = 0;
+
+	if (forbidden == INSTRUCTION_VECTOR_BASE) {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < count; i++)
+			found |= may_write_vbar(&bytes[4 * i]) ? UINT8_MAX : 0;
+	} else {
+#pragma GCC unroll 8
+		for (size_t i = 0; i < count; i++)
+			found |= may_be_forbidden(&bytes[4 * i]) ? UINT8_MAX : 0;
+	}
+	return found;
 }
 
 size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
@@ -75,8 +87,11 @@ size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
 
 	while (next < count) {
 		if (next % GROUP == 0 && count - next >= GROUP &&
-		    !is_suspect(&text[next], forbidden))
+		    !is_suspect(&text[next], GROUP, forbidden))
 			next += GROUP;
+		else if (next % SMALL_GROUP == 0 && count - next >= SMALL_GROUP &&
+			 !is_suspect(&text[next], SMALL_GROUP, forbidden))
+			next += SMALL_GROUP;
 		else if (scan_classify(text[next]) & forbidden)
 			break;
 		else

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-#define GROUP 16
+#define TOP_SHIFT 20
+#define TOPS (1U << (32 - TOP_SHIFT))
+#define GROUP 4	  /* words that are tested as one */
+#define STRIDE 64 /* the same, in the padding */
 
 #define UNCONDITIONAL 0xfU
 #define MCR_MASK 0x0f100f10U
@@ -67,33 +70,6 @@ uint32_t scan_classify_thumb(uint32_t first, uint32_t second)
 	return INSTRUCTION_HARMLESS;
 }
 
-/* By a halfword's top 12 bits: whether a forbidden instruction can start so. */
-#define STARTS 4096U
-struct suspects {
-	bool as_either[STARTS];
-	bool as_thumb[STARTS];
-};
-
-static const struct suspects *suspects(void)
-{
-	static struct suspects table;
-	static bool filled;
-
-	for (uint32_t top = 0; top < STARTS && !filled; top++) {
-		uint32_t bits = top << 20;
-		bool coprocessor = !((bits ^ MCR_P15) & MCR_MASK & 0xfff00000) ||
-				   !((bits ^ MCRR_P15) & MCRR_MASK & 0xfff00000);
-
-		table.as_thumb[top] =
-			(coprocessor && top >> 8 == 0xe) ||
-			!((bits ^ THUMB_HVC_OR_SMC) & THUMB_HVC_OR_SMC_MASK & 0xfff00000);
-		table.as_either[top] = table.as_thumb[top] || coprocessor ||
-				       !((bits ^ HVC_OR_SMC) & HVC_OR_SMC_MASK & 0xfff00000);
-	}
-	filled = true;
-	return &table;
-}
-
 /* What follows the text cannot be executed, and the gate starts with no second half of these. */
 static __attribute__((noinline)) uint32_t classify_word(const uint32_t *word, const uint32_t *end)
 {
@@ -102,34 +78,102 @@ static __attribute__((noinline)) uint32_t classify_word(const uint32_t *word, co
 	return word + 1 < end ? classes | scan_classify_thumb(*word >> 16, word[1]) : classes;
 }
 
+static bool top_fits(uint32_t word, uint32_t mask, uint32_t pattern)
+{
+	return !(((word ^ pattern) & mask) >> TOP_SHIFT);
+}
+
+/*
+ * By a word's top 12 bits: whether a forbidden instruction can start in it. They are the start of
+ * an ARM one or of a Thumb one, or the start of a Thumb one's second half.
+ */
+static const bool *suspects(void)
+{
+	static bool table[TOPS];
+	static bool filled;
+
+	for (uint32_t top = 0; top < TOPS && !filled; top++) {
+		uint32_t word = top << TOP_SHIFT;
+
+		table[top] = top_fits(word, MCR_MASK, MCR_P15) ||
+			     top_fits(word, MCRR_MASK, MCRR_P15) ||
+			     top_fits(word, HVC_OR_SMC_MASK, HVC_OR_SMC) ||
+			     top_fits(word, THUMB_HVC_OR_SMC_MASK, THUMB_HVC_OR_SMC) ||
+			     top_fits(word, MCRR_MASK << 16, MCRR_P15 << 16) || /* MCR's too */
+			     top_fits(word, THUMB_HVC_OR_SMC_MASK << 16, THUMB_HVC_OR_SMC << 16);
+	}
+	filled = true;
+	return table;
+}
+
+struct group {
+	uint32_t a, b, c, d;
+};
+
+/* The compiler would load the words one by one. The other form is for `keel audit`. */
+static inline struct group take_group(const uint32_t **next)
+{
+#ifdef __arm__
+	register uint32_t a __asm__("r0"), b __asm__("r1"), c __asm__("r2"), d __asm__("r3");
+
+	__asm__("ldm %0!, {r0-r3}" : "+&r"(*next), "=r"(a), "=r"(b), "=r"(c), "=r"(d) : : "memory");
+	return (struct group){a, b, c, d};
+#else
+	const uint32_t *words = *next;
+
+	*next += GROUP;
+	return (struct group){words[0], words[1], words[2], words[3]};
+#endif
+}
+
 /* Linux pads its text to 2 MiB. Zero is harmless, as a word and as either half of one. */
 static const uint32_t *before_padding(const uint32_t *text, const uint32_t *end)
 {
-	for (; end - text >= GROUP; end -= GROUP) {
+	for (; end - text >= STRIDE; end -= STRIDE) {
+		const uint32_t *next = end - STRIDE;
 		uint32_t bits = 0;
 
-		for (ptrdiff_t i = -GROUP; i < 0; i++)
-			bits |= end[i];
+#pragma GCC unroll 16
+		for (size_t i = 0; i < STRIDE / GROUP; i++) {
+			struct group group = take_group(&next);
+
+			bits |= group.a | group.b | group.c | group.d;
+		}
 		if (bits)
 			break;
 	}
 	return end;
 }
 
+/* A million words lie on the way to every boot. This stops at a suspect group, or near the end. */
+static const uint32_t *past_harmless(const uint32_t *next, const uint32_t *end, const bool *suspect)
+{
+#pragma GCC unroll 16
+	for (size_t left = (size_t)(end - next) / GROUP; left; left--) {
+		struct group group = take_group(&next);
+		int found = suspect[group.a >> TOP_SHIFT] + suspect[group.b >> TOP_SHIFT] +
+			    suspect[group.c >> TOP_SHIFT] + suspect[group.d >> TOP_SHIFT];
+
+		if (__builtin_expect(found, 0))
+			return next - GROUP;
+	}
+	return next;
+}
+
 size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
 {
-	const bool *as_either = suspects()->as_either;
-	const bool *as_thumb = suspects()->as_thumb;
-	const uint32_t *end = forbidden ? before_padding(text, text + count) : text;
+	if (!forbidden)
+		return count;
 
-	/* A million words lie on the way to every boot, and the tables pass over nearly
-	 * all. */
-#pragma GCC unroll 8
-	for (const uint32_t *word = text; word != end; word++) {
-		bool suspect = as_either[*word >> 20] | as_thumb[*word >> 4 & (STARTS - 1)];
+	const bool *suspect = suspects();
+	const uint32_t *end = before_padding(text, text + count);
 
-		if (__builtin_expect(suspect, 0) && (classify_word(word, end) & forbidden))
-			return (size_t)(word - text);
+	for (const uint32_t *word = text; word != end;) {
+		word = past_harmless(word, end, suspect);
+		for (size_t i = 0; i < GROUP && word != end; i++, word++) {
+			if (suspect[*word >> TOP_SHIFT] && (classify_word(word, end) & forbidden))
+				return (size_t)(word - text);
+		}
 	}
 	return count;
 }
