@@ -43,7 +43,10 @@ static struct staging {
 
 void staging_init(uint8_t *first_image, uint8_t *second_image)
 {
-	staging = (struct staging){.spare = first_image, .live = second_image};
+	staging.stage = STAGE_EMPTY;
+	staging.size = staging.filled = 0;
+	staging.spare = first_image;
+	staging.live = second_image;
 }
 
 static enum keel_status status_of(enum policy_fault fault, bool module)
@@ -227,6 +230,7 @@ static void begin_generation(void)
 	for (uint32_t slot = 0; slot < selinux.policy.module_slots; slot++)
 		modules += module_package(&selinux.policy, slot) != NULL;
 	STORE(&selinux.published->modules, modules);
+	sids_forget_contexts();
 	cache_clear();
 	STORE_RELEASE(&selinux.published->generation, (uint32_t)++selinux.generation);
 }
@@ -344,6 +348,8 @@ static struct reply take_step(uint64_t step, uint64_t a, uint64_t b)
 		return failure(KEEL_NO_SUCH_CALL);
 	if (!selinux.store || (needs_policy && !selinux.generation))
 		return failure(KEEL_NO_POLICY);
+	if (!selinux.store_is_ready)
+		store_init();
 
 	switch (step) {
 	case KEEL_STEP_BEGIN_POLICY:

@@ -14,7 +14,10 @@ struct policy_authority {
 	struct public_key key;
 };
 
-/* Whole pages, which need not be zero. monitor_init() comes first. */
+/*
+ * Whole pages, which need not be zero. None is written until the kernel runs, so the boot need not
+ * clean them from the caches. monitor_init() comes first.
+ */
 size_t selinux_memory_size(const struct policy_authority *authority);
 void selinux_init(const struct policy_authority *authority, phys_t memory);
 /* From then on an update needs a receipt with this key's signature, for the nonce as it is then. */

@@ -3,11 +3,15 @@
 #include "module.h"
 #include "state.h"
 
-_Static_assert(SID_BYTES / sizeof(struct sid) <= UINT16_MAX, "a SID has 16 bits");
+_Static_assert(SIDS_MAX <= UINT16_MAX, "a SID has 16 bits");
+_Static_assert(SID_BYTES % (SIDS_MAX * _Alignof(struct sid)) == 0, "entries must stay aligned");
 
+/* The least size keeps the SIDs from running out before the bytes do. */
 static uint32_t entry_size(size_t length)
 {
-	return (uint32_t)align_up(sizeof(struct sid) + length, _Alignof(struct sid));
+	uint32_t size = (uint32_t)align_up(sizeof(struct sid) + length, _Alignof(struct sid));
+
+	return size > SID_BYTES / SIDS_MAX ? size : SID_BYTES / SIDS_MAX;
 }
 
 static uint16_t append(const char *text, size_t length, uint16_t next)
@@ -32,10 +36,19 @@ void sids_init(void)
 		append("", 0, 0);
 }
 
-static bool keeps_origin(struct sid *entry)
+void sids_forget_contexts(void)
 {
-	uint8_t origin =
-		module_of(&selinux.policy, entry->context.type) ? ORIGIN_MODULE : ORIGIN_SYSTEM;
+	selinux.store->sids.parses += CONTEXTS_KEPT;
+}
+
+static struct context *context_of(const struct sid *entry)
+{
+	return &selinux.store->sids.contexts[entry->parse % CONTEXTS_KEPT];
+}
+
+static bool keeps_origin(struct sid *entry, uint32_t type)
+{
+	uint8_t origin = module_of(&selinux.policy, type) ? ORIGIN_MODULE : ORIGIN_SYSTEM;
 	bool kept = entry->origin == ORIGIN_UNKNOWN || entry->origin == origin;
 
 	entry->origin = kept ? origin : ORIGIN_RETIRED;
@@ -44,17 +57,20 @@ static bool keeps_origin(struct sid *entry)
 
 static COLD void parse_again(struct sid *entry, uint32_t sid)
 {
+	entry->parse = ++selinux.store->sids.parses;
+
+	struct context *context = context_of(entry);
+
 	if (entry->length) {
-		entry->valid = context_parse(&selinux.policy, entry->text, entry->length,
-					     &entry->context) &&
-			       keeps_origin(entry);
+		entry->valid =
+			context_parse(&selinux.policy, entry->text, entry->length, context) &&
+			keeps_origin(entry, context->type);
 	} else {
 		const struct context *initial = policy_initial_context(&selinux.policy, sid);
 
 		entry->valid = initial != NULL;
-		entry->context = initial ? *initial : (struct context){0};
+		*context = initial ? *initial : (struct context){0};
 	}
-	entry->parsed_in = selinux.generation;
 }
 
 /* Each entry catches up when it is next used, so a change of policy need not visit them all. */
@@ -64,7 +80,7 @@ static ALWAYS_INLINE struct sid *entry_of(uint64_t sid)
 
 	if (sid >= table->count)
 		return NULL;
-	if (!LIKELY(table->entries[sid]->parsed_in == selinux.generation))
+	if (!LIKELY(table->parses - table->entries[sid]->parse < CONTEXTS_FRESH))
 		parse_again(table->entries[sid], (uint32_t)sid);
 	return table->entries[sid];
 }
@@ -82,7 +98,7 @@ const struct context *sid_context(uint64_t sid)
 
 	if (!entry)
 		return NULL;
-	return LIKELY(entry->valid) ? &entry->context : &entry_of(KEEL_SID_UNLABELED)->context;
+	return context_of(LIKELY(entry->valid) ? entry : entry_of(KEEL_SID_UNLABELED));
 }
 
 static uint16_t *bucket_for(const char *text, size_t length)
@@ -97,7 +113,10 @@ static uint16_t search(uint16_t sid, const char *text, size_t length)
 	while (sid) {
 		const struct sid *entry = selinux.store->sids.entries[sid];
 
-		if (entry->length == length && !__builtin_memcmp(entry->text, text, length) &&
+		/* One that is known to be retired is not parsed: there may be many with this text.
+		 */
+		if (entry->length == length && entry->origin != ORIGIN_RETIRED &&
+		    !__builtin_memcmp(entry->text, text, length) &&
 		    entry_of(sid)->origin != ORIGIN_RETIRED)
 			break;
 		sid = entry->next;

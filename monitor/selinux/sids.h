@@ -9,8 +9,16 @@
 #include "engine.h"
 #include "monitor.h"
 
-#define SID_BYTES (6U << 20)
+#define SID_BYTES (3U << 19)
+#define SIDS_MAX 0x8000U
 #define SID_BUCKETS 4096U
+
+/*
+ * A parsed context is several times the size of its text, so only the latest are kept, in a ring.
+ * None is handed out from the ring's oldest part, which is far more than one call can overwrite.
+ */
+#define CONTEXTS_KEPT 2048U
+#define CONTEXTS_FRESH (CONTEXTS_KEPT - 64)
 
 /* One name can be a module's under one policy and the system's under another. No SID follows it. */
 enum sid_origin {
@@ -21,10 +29,9 @@ enum sid_origin {
 };
 
 struct sid {
-	struct context context;
-	uint64_t parsed_in; /* the generation that `context` and `valid` are for */
-	uint32_t spent;	    /* the bytes of the table that it has taken, as a system domain */
-	uint16_t next;	    /* in its bucket */
+	uint64_t parse; /* the count of parses at its last: its place in the ring, and its age */
+	uint32_t spent; /* the bytes of the table that it has taken, as a system domain */
+	uint16_t next;	/* in its bucket */
 	uint16_t length;
 	bool valid;
 	uint8_t origin;
@@ -39,9 +46,11 @@ struct module_share {
 struct sid_table {
 	uint32_t count;
 	uint32_t bytes_used;
+	uint64_t parses;
 	uint16_t buckets[SID_BUCKETS];
 	struct module_share shares[MODULE_SLOTS_MAX];
-	struct sid *entries[SID_BYTES / sizeof(struct sid)];
+	struct sid *entries[SIDS_MAX];
+	struct context contexts[CONTEXTS_KEPT];
 	_Alignas(uint64_t) char canonical[KEEL_TEXT_MAX + 1];
 	_Alignas(struct sid) uint8_t bytes[SID_BYTES];
 };
@@ -49,8 +58,12 @@ struct sid_table {
 void sids_init(void);
 
 /* The rest need the lock, and a policy. */
+void sids_forget_contexts(void);
 bool sid_is_valid(uint64_t sid);
-/* An invalid SID has the unlabeled context. NULL if no such SID has been given yet. */
+/*
+ * An invalid SID has the unlabeled context. NULL if no such SID has been given yet. It stays good
+ * while the lock is held and no more than a dozen other SIDs are used.
+ */
 const struct context *sid_context(uint64_t sid);
 /* Finds or makes the SID of a valid context. The running domain pays for a new one. */
 struct reply sid_of_context(const struct cpu *cpu, const struct context *context);

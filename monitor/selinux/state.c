@@ -28,20 +28,25 @@ void selinux_init(const struct policy_authority *authority, phys_t memory)
 	selinux = (struct selinux){.published = arch_memory(pages.start), .authority = *authority};
 	if (!authority->capacity)
 		return;
-
-	uint8_t *images = arch_memory(memory + align_up(sizeof(struct store), PAGE_SIZE));
-
 	selinux.store = arch_memory(memory);
-	sids_init();
-	classes_init();
-	staging_init(images, images + image_room(authority));
-	/* Enough to make a slot free. Clearing megabytes more would slow the boot. */
-	for (size_t i = 0; i < COUNT_OF(selinux.store->modules); i++)
-		__builtin_memset(&selinux.store->modules[i], 0, offsetof(struct module, roots));
+	selinux.published->sids = KEEL_INITIAL_SIDS;
 	selinux.published->capacity = authority->capacity;
 	selinux.published->flags = KEEL_POLICY_EXPECTED;
 	if (authority->key_is_for_development)
 		selinux.published->flags |= KEEL_POLICY_DEVELOPMENT_KEY;
+}
+
+void store_init(void)
+{
+	uint8_t *images = (uint8_t *)selinux.store + align_up(sizeof(struct store), PAGE_SIZE);
+
+	sids_init();
+	classes_init();
+	staging_init(images, images + image_room(&selinux.authority));
+	/* Enough to make a slot free. Clearing megabytes more would slow the boot. */
+	for (size_t i = 0; i < COUNT_OF(selinux.store->modules); i++)
+		__builtin_memset(&selinux.store->modules[i], 0, offsetof(struct module, block));
+	selinux.store_is_ready = true;
 }
 
 void selinux_use_counter(const struct public_key *key, const uint8_t *boot_nonce)

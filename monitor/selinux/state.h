@@ -26,6 +26,7 @@ struct selinux {
 	uint64_t generation; /* 0 until there is a policy; the published one may wrap */
 	struct keel_policy *published;
 	struct store *store;
+	bool store_is_ready; /* under the staging lock */
 	struct policy_authority authority;
 	const struct public_key *counter_key; /* NULL if there is no rollback counter */
 	const uint8_t *boot_nonce;
@@ -48,6 +49,9 @@ static inline struct reply failure(enum keel_status status)
 {
 	return (struct reply){status, 0};
 }
+
+/* For the kernel's first step, before which nothing reads the store. */
+void store_init(void);
 
 /* load.c */
 void staging_init(uint8_t *first_image, uint8_t *second_image);

@@ -5,6 +5,7 @@
 
 #include "frame.h"
 #include "machine.h"
+#include "sids.h"
 
 #define ABOUT_FILE(kind, source, target, detail) \
 	KEEL_QUESTION(kind, domain(source), object(target), FILE_CLASS, detail)
@@ -165,6 +166,30 @@ TEST(a_domain_that_floods_the_sid_table_leaves_room_for_others)
 	EXPECT_EQ(flood(), 0);
 	OK(call(KEEL_CALL_SWITCH_SPACE, init, 0, 0));
 	EXPECT(flood() > first * 2 / 5);
+}
+
+TEST(a_sid_keeps_its_meaning_however_many_others_are_used)
+{
+	static uint32_t others[3 * CONTEXTS_KEPT];
+	char text[64];
+
+	boot();
+
+	uint64_t question = ABOUT_FILE(KEEL_ACCESS, "daemon", "data", 0);
+	uint32_t daemon = domain("daemon");
+
+	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		(void)snprintf(text, sizeof(text), "u:object_r:unknown%zu:s0", i);
+		others[i] = (uint32_t)call_on(0, KEEL_CALL_FIND_SID, BUFFER, put_text(text), true)
+				    .value;
+	}
+	/* Each of these is parsed again, so the daemon's context takes every age in turn. */
+	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		EXPECT(others[i]);
+		EXPECT_EQ(ask(KEEL_QUESTION(KEEL_RANGE_SID, daemon, others[i], 0, 0), "").value,
+			  daemon);
+	}
+	EXPECT_EQ(ask(question, "").value, READ | IOCTL);
 }
 
 static unsigned int flood_as(uint64_t parent, uint32_t sid)

@@ -99,7 +99,7 @@ void clean_to_memory(struct range range);
 void discard_cached(struct range range);
 void discard_instructions(void);
 void deny_what_is_out_of_reach(const struct ranges *ram);
-void prepare_caches_for_kernel(const struct ranges *own);
+void prepare_caches_for_kernel(struct range arena, struct range data);
 
 /* controls.c */
 struct mmu_controls controls_take(void); /* checks them, and sets monitor.kernel.root */

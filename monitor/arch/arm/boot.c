@@ -181,7 +181,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 
 	mode_attach_cpu(monitor.cpus[0]);
 	firmware_cpu_started(monitor.cpus[0]);
-	prepare_caches_for_kernel(&machine.map.own);
+	prepare_caches_for_kernel((struct range){arena, arena + core_size}, data);
 	mode_boot_kernel(kernel_image(), tree_copy);
 }
 

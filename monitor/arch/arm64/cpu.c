@@ -14,14 +14,14 @@ void deny_what_is_out_of_reach(const struct ranges *ram)
 	(void)ram; /* 48 bits reach all of it */
 }
 
-void arch_zero_frame(phys_t frame)
+/* Not inlined: the compiler cannot tell how long a .rept is, and would misjudge its branches. */
+NOINLINE void arch_zero_frame(phys_t frame)
 {
-	uint64_t *words = arch_memory(frame);
-
-#pragma GCC unroll 16
-	for (size_t i = 0; i < PAGE_SIZE / sizeof(*words); i++)
-		words[i] = 0;
-	INSTRUCTIONS("dsb ishst");
+	__asm__ volatile("1: .rept 64; stp xzr, xzr, [%0], #16; .endr\n"
+			 "cmp %0, %1; b.ne 1b; dsb ishst"
+			 : "+&r"(frame)
+			 : "r"(frame + PAGE_SIZE)
+			 : "cc", "memory");
 }
 
 void arch_flush_tlb(void)
@@ -63,9 +63,10 @@ void discard_instructions(void)
 	INSTRUCTIONS("ic ialluis; dsb ish; isb");
 }
 
-void prepare_caches_for_kernel(const struct ranges *own)
+void prepare_caches_for_kernel(struct range arena, struct range data)
 {
-	(void)own; /* Linux discards no line but its own */
+	(void)arena; /* Linux discards no line but its own */
+	(void)data;
 }
 
 /* For whole pages that were written with the MMU off, and will be read with it on. */

@@ -93,14 +93,14 @@ void discard_instructions(void)
 }
 
 /* Linux starts by discarding the first-level cache, dirty lines and all. */
-void prepare_caches_for_kernel(const struct ranges *own)
+void prepare_caches_for_kernel(struct range arena, struct range data)
 {
 	/* Linux writes tables here with the MMU off, and moving it may have cached the place. */
 	clean_to_memory((struct range){kernel_image() - KERNEL_HEADROOM, kernel_image()});
 	clean_to_memory(monitor.kernel.shared);
 	clean_to_memory(monitor.kernel.service_pages);
-	for (size_t i = own->count; i-- > 0;)
-		clean_to_memory(own->at[i]);
+	clean_to_memory(arena);
+	clean_to_memory(data);
 }
 
 void arch_call_firmware(uintptr_t arguments[FIRMWARE_ARGUMENTS])
