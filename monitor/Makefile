@@ -20,7 +20,7 @@ SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 		$(sort $(wildcard $(ARCH_DIR)/*.[cS])))
 FDT_SOURCES := $(addprefix $(LIBFDT)/,fdt.c fdt_ro.c fdt_rw.c fdt_wip.c fdt_addresses.c)
 BEARSSL_SOURCES := $(patsubst %,$(BEARSSL)/src/%.c,$(shell sed '/^[^a-z]/d' services/bearssl.txt))
-OBJECTS := $(OUT)/libraries.o $(OUT)/scan.o
+OBJECTS := $(OUT)/libraries.o $(OUT)/fdt.o $(OUT)/scan.o
 
 INCLUDES := -Iinclude $(PORTABLE:%=-I%) -Iarch/arm -I$(ARCH_DIR) -isystem $(LIBFDT) \
 	-isystem $(BEARSSL)/inc -isystem arch/arm/libc -DKEEL_TESTING=$(TESTING)
@@ -43,9 +43,13 @@ $(OUT)/monitor.elf: $(SOURCES) $(OBJECTS) Makefile \
 	$(CROSS_COMPILE)gcc $(CFLAGS) $(WARNINGS) -Wstack-usage=1024 -flto -flto-partition=one \
 		$(INCLUDES) $(LDFLAGS) $(SOURCES) $(OBJECTS) -lgcc -o $@
 
-$(OUT)/libraries.o: $(FDT_SOURCES) $(BEARSSL_SOURCES) arch/arm/string.c
+$(OUT)/libraries.o: $(BEARSSL_SOURCES) arch/arm/string.c
 	$(CROSS_COMPILE)gcc $(CFLAGS) -Wall -Werror -fno-tree-loop-distribute-patterns $(INCLUDES) \
 		-I$(BEARSSL)/src -fdata-sections -nostdlib -r $^ -o $@
+
+$(OUT)/fdt.o: $(FDT_SOURCES) arch/arm/fdt_header.h
+	$(CROSS_COMPILE)gcc $(CFLAGS) -O3 -Wall -Werror $(INCLUDES) -include arch/arm/fdt_header.h \
+		-fdata-sections -nostdlib -r $(FDT_SOURCES) -o $@
 
 # The scanner runs only in the lock, when the vector registers hold nothing yet.
 $(OUT)/scan.o: $(ARCH_DIR)/scan.c $(ARCH_DIR)/scan.h

@@ -57,23 +57,33 @@ static void adopt_tables(void)
 	}
 }
 
+/* Every frame of RAM passes through here, so the words go in pairs. A false answer is safe. */
+static bool block_is_data(const uint32_t *words)
+{
+	typedef uint64_t __attribute__((may_alias)) pair;
+	/* If RAM starts at an odd frame, the pairs start a word early and end a word short. */
+	const pair *next = (const pair *)(words - (words - monitor.frames) % 2);
+	uint64_t states = words[TABLE_SLOTS - 1];
+
+	for (const pair *end = next + TABLE_SLOTS / 2; next != end; next += 32) {
+#pragma GCC unroll 32
+		for (size_t i = 0; i < 32; i++)
+			states |= next[i];
+	}
+	return frame_is_data((uint32_t)(states | states >> 32));
+}
+
 /* Most leaves map only data or only devices, which this tells quickly. */
 static bool is_plainly_unprotected(struct range frames)
 {
 	const uint32_t *first = frame_word(frames.start);
 	const uint32_t *last = frame_word(frames.end - 1);
-	uint32_t states = 0;
 
 	if (!first || !last)
 		return !first && !last && !ranges_find(&monitor.denied, frames);
 	if (frames.end - frames.start < BLOCK_SIZE) /* a run of pages, all in one state */
 		return frame_is_data(*first);
-	for (; first < last; first += 64) {
-#pragma GCC unroll 64
-		for (size_t i = 0; i < 64; i++)
-			states |= first[i];
-	}
-	return frame_is_data(states);
+	return block_is_data(first);
 }
 
 /* A leaf is pinned, or made read-only, as a whole, so it may not mix the two sorts of frame. */

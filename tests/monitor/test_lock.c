@@ -211,9 +211,23 @@ TEST(lock_stops_on_uncached_ram)
 
 TEST(lock_stops_on_a_block_that_is_partly_pool)
 {
-	boot_to_seal();
-	OK(grow(LOW_BLOCK + PAGES(511), 1));
-	expect_lock_stops("both protected and ordinary");
+	const unsigned int places[] = {0, 1, 63, 64, 510, 511};
+
+	/* The frames' words are read in pairs, which fall differently if RAM starts a page lower.
+	 */
+	for (unsigned int lower = 0; lower < 2; lower++) {
+		for (size_t i = 0; i < COUNT_OF(places); i++) {
+			struct memory_map map = describe_machine();
+
+			map.ram.at[map.ram.count++] =
+				(struct range){RAM_START - PAGES(lower), RAM_START};
+			start_monitor(&map);
+			kernel_build_tables();
+			kernel_seal();
+			OK(grow(LOW_BLOCK + PAGES(places[i]), 1));
+			expect_lock_stops("both protected and ordinary");
+		}
+	}
 }
 
 TEST(lock_stops_on_a_gap_in_the_image)

@@ -2,9 +2,8 @@
 /* The device tree. It comes from the boot loader, which is trusted, but it may be mistaken. */
 #include "machine.h"
 
-#include <libfdt.h>
-
 #include "arm.h"
+#include "fdt_header.h"
 
 #define ADDRESS_LIMIT BIT(40) /* what stage 2 covers */
 #define ITS "arm,gic-v3-its"
@@ -148,10 +147,8 @@ static void read_psci(const void *tree, int node)
 		};
 }
 
-static bool is_named(const void *tree, int node, const char *wanted)
+static bool is_named(const char *name, const char *wanted)
 {
-	const char *name = fdt_get_name(tree, node, NULL);
-
 	return name && strcmp(name, wanted) == 0;
 }
 
@@ -166,6 +163,14 @@ static void deny_its(struct machine *machine, const void *tree, int gic)
 		add_regions(tree, gic, node, &monitor.denied, false);
 		machine->has_its = true;
 	}
+}
+
+static void deny_memory(struct machine *machine, const void *tree, int node)
+{
+	require(machine->disabled_count < COUNT_OF(machine->disabled_memory),
+		"the machine has too many memory ranges", machine->disabled_count);
+	machine->disabled_memory[machine->disabled_count++] = node;
+	add_regions(tree, 0, node, &monitor.denied, false);
 }
 
 void machine_read(struct machine *machine, const void *tree)
@@ -183,15 +188,17 @@ void machine_read(struct machine *machine, const void *tree)
 		ranges_add(&machine->occupied, outwards(start, size));
 	}
 	fdt_for_each_subnode(node, tree, 0) {
-		if (is_named(tree, node, "reserved-memory"))
+		const char *name = fdt_get_name(tree, node, NULL);
+
+		if (is_named(name, "reserved-memory"))
 			read_reservations(machine, tree, node);
-		else if (is_named(tree, node, "chosen"))
+		else if (is_named(name, "chosen"))
 			read_initrd(machine, tree, node);
-		else if (is_named(tree, node, "cpus"))
+		else if (is_named(name, "cpus"))
 			read_cpus(tree, node);
-		else if (is_named(tree, node, "psci"))
+		else if (is_named(name, "psci"))
 			read_psci(tree, node);
-		else if (is_named(tree, node, "firmware"))
+		else if (is_named(name, "firmware"))
 			machine->has_optee = fdt_subnode_offset(tree, node, "optee") >= 0;
 		else if (says(tree, node, "compatible", "arm,gic-v3"))
 			deny_its(machine, tree, node);
@@ -200,7 +207,7 @@ void machine_read(struct machine *machine, const void *tree)
 		else if (is_enabled(tree, node))
 			add_regions(tree, 0, node, &machine->map.ram, true);
 		else
-			add_regions(tree, 0, node, &monitor.denied, false);
+			deny_memory(machine, tree, node);
 	}
 	if (machine->map.ram.count == 0)
 		arch_stop("the device tree lists no memory", address_of(tree));
@@ -232,14 +239,11 @@ static void reserve_within_ram(const struct machine *machine, void *tree, int pa
 }
 
 /* Linux 4.9 takes a disabled memory node, such as the secure world's, for RAM. */
-static void hide_disabled_memory(void *tree)
+static void hide_disabled_memory(const struct machine *machine, void *tree)
 {
-	int node = 0;
-
-	fdt_for_each_subnode(node, tree, 0) {
-		if (says(tree, node, "device_type", "memory") && !is_enabled(tree, node))
-			checked(fdt_delprop(tree, node, "device_type"));
-	}
+	/* From the last, since a deletion moves the nodes that follow it. */
+	for (size_t i = machine->disabled_count; i-- > 0;)
+		checked(fdt_delprop(tree, machine->disabled_memory[i], "device_type"));
 }
 
 void machine_write(const struct machine *machine, const void *tree, void *copy, size_t size)
@@ -247,7 +251,7 @@ void machine_write(const struct machine *machine, const void *tree, void *copy, 
 	if (fdt_totalsize(tree) > size) /* QEMU's own is 1 MiB, nearly all of it spare */
 		checked(fdt_pack((void *)tree));
 	checked(fdt_open_into(tree, copy, (int)size));
-	hide_disabled_memory(copy);
+	hide_disabled_memory(machine, copy);
 
 	int parent = machine->has_reservations
 			     ? checked(fdt_subnode_offset(copy, 0, "reserved-memory"))

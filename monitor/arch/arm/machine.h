@@ -9,6 +9,8 @@ struct machine {
 	struct ranges occupied; /* RAM that the boot loader or firmware has put something in */
 	bool has_optee;
 	bool has_its;
+	int disabled_memory[RANGES_MAX]; /* the offsets of its nodes, which a copy keeps */
+	size_t disabled_count;
 	bool has_reservations;
 };
 

@@ -26,8 +26,8 @@ static uint64_t *new_table(void)
 	return tables[tables_used++];
 }
 
-/* Maps as much from `start` as one leaf can, and returns how much that was. */
-static uint64_t map_leaf(struct identity_map map, phys_t start, phys_t end, uint64_t attributes)
+/* Maps as much from `start` as one table's leaves can, and returns where that ends. */
+static phys_t map_leaves(struct identity_map map, phys_t start, phys_t end, uint64_t attributes)
 {
 	unsigned int level = map.root_level;
 	uint64_t *slot = &map.root[start >> level_shift(level)];
@@ -40,10 +40,14 @@ static uint64_t map_leaf(struct identity_map map, phys_t start, phys_t end, uint
 		level++;
 		slot = (uint64_t *)arch_memory(desc_address(*slot)) + slot_index(start, level);
 	}
-	if (*slot)
-		arch_stop("two memory ranges overlap", start);
-	*slot = start | attributes | DESC_ACCESSED | (level == PAGE_LEVEL ? DESC_LINK : DESC_VALID);
-	return level_size(level);
+	attributes |= DESC_ACCESSED | (level == PAGE_LEVEL ? DESC_LINK : DESC_VALID);
+	do {
+		if (*slot)
+			arch_stop("two memory ranges overlap", start);
+		*slot++ = start | attributes;
+		start += level_size(level);
+	} while (end - start >= level_size(level) && slot_index(start, level) != 0);
+	return start;
 }
 
 /* Narrows a piece to what comes before the first hole, or moves it past a hole at its start. */
@@ -70,7 +74,7 @@ static void map_range(struct identity_map map, struct range range, uint64_t attr
 
 		if (!skip_hole(&piece, holes) && !skip_hole(&piece, more_holes)) {
 			while (piece.start < piece.end)
-				piece.start += map_leaf(map, piece.start, piece.end, attributes);
+				piece.start = map_leaves(map, piece.start, piece.end, attributes);
 		}
 		range.start = piece.start;
 	}

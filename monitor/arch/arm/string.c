@@ -5,6 +5,7 @@
 
 #define WORD sizeof(uint64_t)
 #define CELL sizeof(uint32_t)
+#define LONG_COPY 24
 
 /* How much of two buffers can go by whole words. */
 static size_t in_words(const void *a, const void *b, size_t size)
@@ -16,16 +17,21 @@ void *memmove(void *to, const void *from, size_t size)
 {
 	unsigned char *target = to;
 	const unsigned char *source = from;
-	/* Editing a device tree moves its whole tail up, by 32-bit cells. */
+	/* Editing a device tree moves its whole tail, by 32-bit cells. */
 	size_t cells = ((uintptr_t)to | (uintptr_t)from) % CELL ? 0 : size / CELL;
 
+	if (target == source)
+		return to;
 	if (target < source) {
-		for (size_t i = 0; i < size; i++)
+#pragma GCC unroll 8
+		for (size_t i = 0; i < cells; i++)
+			((uint32_t *)to)[i] = ((const uint32_t *)from)[i];
+		for (size_t i = cells * CELL; i < size; i++)
 			target[i] = source[i];
 	} else {
 		while (size-- > cells * CELL)
 			target[size] = source[size];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
 		while (cells--)
 			((uint32_t *)to)[cells] = ((const uint32_t *)from)[cells];
 	}
@@ -35,9 +41,15 @@ void *memmove(void *to, const void *from, size_t size)
 void *memcpy(void *to, const void *from, size_t size)
 {
 	size_t words = in_words(to, from, size);
+	uint64_t *target = to;
+	const uint64_t *source = from;
 
-	for (size_t i = 0; i < words; i++)
-		((uint64_t *)to)[i] = ((const uint64_t *)from)[i];
+	/* Many structures are aligned only to a cell. */
+	if (!words && size > LONG_COPY)
+		return memmove(to, from, size);
+#pragma GCC unroll 4
+	for (const uint64_t *end = source + words; source != end;)
+		*target++ = *source++;
 	for (size_t i = words * WORD; i < size; i++)
 		((unsigned char *)to)[i] = ((const unsigned char *)from)[i];
 	return to;
@@ -93,7 +105,11 @@ size_t strlen(const char *text)
 
 int strcmp(const char *left, const char *right)
 {
-	return memcmp(left, right, strlen(right) + 1);
+	while (*left && *left == *right) {
+		left++;
+		right++;
+	}
+	return (unsigned char)*left - (unsigned char)*right;
 }
 
 char *strrchr(const char *text, int wanted)
