@@ -13,7 +13,7 @@ STOCK = "stock"
 
 # What a guest can run, and what it then prints, only if that hypervisor is under it.
 _EVIDENCE = {
-    "xen": (("cat", "/sys/firmware/devicetree/base/hypervisor/compatible"), b"xen,xen"),
+    "xen": (("ls", "/sys/firmware/devicetree/base"), b"sbsa-uart@22000000"),  # Xen emulates it
     "pkvm": (("dmesg",), b"Protected nVHE mode initialized successfully"),
 }
 
