@@ -120,7 +120,9 @@ static const char *system_name(void)
 
 	if (*status)
 		return status_number(status, "\nunbatched ") == 1 ? "skee" : mode_in(status);
-	if (strstr(read_text("/sys/firmware/devicetree/base/hypervisor/compatible"), "xen,xen"))
+	/* A dom0less guest's tree does not name Xen, but it has the UART that Xen emulates. */
+	if (strstr(read_text("/sys/firmware/devicetree/base/hypervisor/compatible"), "xen,xen") ||
+	    access("/sys/firmware/devicetree/base/sbsa-uart@22000000", F_OK) == 0)
 		return "xen";
 	if (strstr(read_text("/proc/cmdline"), "kvm-arm.mode=protected") &&
 	    access("/dev/kvm", F_OK) == 0)
