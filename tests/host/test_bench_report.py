@@ -154,6 +154,13 @@ def test_a_huge_overhead_stays_in_the_chart_and_keeps_its_figure():
     assert "5,000.0x" in canvas.markup(alone=False)
 
 
+def test_another_systems_overhead_does_not_flatten_keels():
+    (left, right), _ = bars(
+        charts.headline(report(result(BOOT, stock=100, el2=101, xen=309))), "el2"
+    )
+    assert right - left > 10
+
+
 def test_the_waterfall_adds_up_only_the_headlines_stages():
     stages = {"firmware": "before", "monitor": "within", "hash": "apart", "kernel": "within"}
     rows = [Row(name, name, stage=stage) for name, stage in stages.items()]

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from keel.bench import table
-from keel.bench.report import MONITORED, Report, Result
+from keel.bench.report import KEEL, MONITORED, Report, Result
 from keel.bench.suite import Stage
 from keel.bench.svg import Axis, Canvas, colour
 from keel.bench.systems import STOCK
 from keel.errors import KeelError
 
-_LONGEST_BAR = 100  # percent: a longer one would flatten the rest
+# In percent. A bar is cut short where it would flatten Keel's.
+_LONGEST_BAR = 100
+_LEAST_SCALE = 10
 _PANELS: dict[Stage, str] = {
     "before": "before the headline",
     "within": "the headline",
@@ -52,9 +54,11 @@ def _overhead_chart(report: Report, title: str, results: Sequence[Result]) -> Ca
     bars = [(result, *bar) for result in results for bar in _overheads(report, result).items()]
     charged = [charged for _, _, (_, charged) in bars if charged is not None]
     kinds = {result.row.kind for result in results if result.row.kind}
-    values = [*charged, *(overhead for _, _, (overhead, _) in bars)]
-    values += [table.PUBLISHED_RANGE[kind][1] for kind in kinds]
-    axis = Axis.over([min(max(value, -100), _LONGEST_BAR) for value in values], "%")
+    published = [table.PUBLISHED_RANGE[kind][1] for kind in kinds]
+    keels = [value or 0 for _, system, pair in bars if system in KEEL for value in pair]
+    longest = min(_LONGEST_BAR, 2 * max([_LEAST_SCALE, *published, *keels]))
+    values = [*published, *charged, *(overhead for _, _, (overhead, _) in bars)]
+    axis = Axis.over([min(max(value, -100), longest) for value in values], "%")
 
     canvas = Canvas(title)
     canvas.note(table.origin(report))
