@@ -42,8 +42,8 @@ def type_at_shell(guest, command):
         guest.send(b"\necho $((6 * 7)) from the shell\n")
         if guest.shows("42 from the shell", 2):
             break
-    guest.send(f"{command}; echo status $?\n".encode())
-    assert guest.shows(r"status \d", 1800) and "status 0" in guest.console, guest.console
+    guest.send(f"{command}; echo exit=$?\n".encode())
+    assert guest.shows(r"exit=\d", 1800) and "exit=0" in guest.console, guest.console
 
 
 def imported(keel, tmp_path):
