@@ -8,11 +8,14 @@
 #include <unistd.h>
 
 #include "harness.h"
+#include "record.h"
 #include "rig.h"
 
 #define READ 0x1U
 #define PERMISSION "android.permission.ACCESS_FINE_LOCATION"
 #define LARGE_STORE (3U << 20)
+#define ROOM_TRIES 100
+#define ROOM_PAUSE_US 50000
 #define MANY 10000U
 #define CHECKS_PER_CALL 100000U
 
@@ -26,6 +29,7 @@ enum code {
 static struct actor *service, *app, *other_app;
 static bool under_keel;
 static uint64_t grant;
+static long long stores_of_others;
 
 static struct {
 	enum code code;
@@ -89,12 +93,25 @@ static void call(enum code code, unsigned int count)
 	rig_require(rig_run(app, make_calls), "calling");
 }
 
+static long long count_stores(void)
+{
+	return sum_of(read_text(MONITOR_STATUS), "\nvault.stores");
+}
+
+/* The last workload's service gives back its store some time after it ends. Two would not fit. */
+static void await_room(void)
+{
+	for (int tries = 0; tries < ROOM_TRIES && count_stores() > stores_of_others; tries++)
+		usleep(ROOM_PAUSE_US);
+}
+
 /* True the first time: the samples of one workload share their processes. */
 static bool start(void)
 {
 	if (service)
 		return false;
 	under_keel = access("/proc/keel", F_OK) == 0;
+	await_room();
 	order = rig_share(sizeof(*order));
 	rig_start();
 	service = rig_actor(NULL, under_keel ? LARGE_STORE : 0);
@@ -237,6 +254,7 @@ static const struct workload workloads[] = {
 
 int main(int argc, char **argv)
 {
+	stores_of_others = count_stores();
 	return run_workloads("binder", argc, argv, workloads,
 			     sizeof(workloads) / sizeof(*workloads));
 }

@@ -20,6 +20,7 @@ enum {
 	MAX_CPUS = 4,
 	EXECS_EACH = 24,
 	THREAD_PAGES = 64,
+	THREAD_ROOM = 1024, /* pages: so that no two share a table, and with it the kernel's lock */
 	THREAD_FAULTS_EACH = 48 * THREAD_PAGES
 };
 
@@ -90,13 +91,13 @@ static void exec_programs(void)
 
 static void fault_and_discard(void)
 {
-	char *pages = map_pages(THREAD_PAGES);
+	char *pages = map_pages(THREAD_ROOM);
 
 	for (int done = 0; done < THREAD_FAULTS_EACH; done += THREAD_PAGES) {
 		touch_pages(pages, THREAD_PAGES);
 		require(madvise(pages, THREAD_PAGES * PAGE_SIZE, MADV_DONTNEED) == 0, "madvise");
 	}
-	require(munmap(pages, THREAD_PAGES * PAGE_SIZE) == 0, "munmap");
+	require(munmap(pages, THREAD_ROOM * PAGE_SIZE) == 0, "munmap");
 }
 
 static void *work(void *argument)
