@@ -38,7 +38,7 @@ _SPLIT_MEMORY = (
     Row("memory-policy", "its room for the policy", unit="bytes"),
 )
 _SEEN_MEMORY = (
-    Row("memory-with-policy", "the two together", unit="bytes"),
+    Row("memory-with-policy", "the monitor's memory with the policy's", unit="bytes"),
     Row("memory-vault", "the vault", unit="bytes"),
     Row("memory-pool", "unused frames for tables", unit="bytes"),
 )
