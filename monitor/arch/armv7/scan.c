@@ -71,7 +71,7 @@ uint32_t scan_classify_thumb(uint32_t first, uint32_t second)
 }
 
 /* What follows the text cannot be executed, and the gate starts with no second half of these. */
-static __attribute__((noinline)) uint32_t classify_word(const uint32_t *word, const uint32_t *end)
+static uint32_t classify_word(const uint32_t *word, const uint32_t *end)
 {
 	uint32_t classes = scan_classify(*word) | scan_classify_thumb(*word, *word >> 16);
 
@@ -87,7 +87,7 @@ static bool top_fits(uint32_t word, uint32_t mask, uint32_t pattern)
  * By a word's top 12 bits: whether a forbidden instruction can start in it. They are the start of
  * an ARM one or of a Thumb one, or the start of a Thumb one's second half.
  */
-static const bool *suspects(void)
+static const bool *suspect_tops(void)
 {
 	static bool table[TOPS];
 	static bool filled;
@@ -145,19 +145,41 @@ static const uint32_t *before_padding(const uint32_t *text, const uint32_t *end)
 	return end;
 }
 
-/* A million words lie on the way to every boot. This stops at a suspect group, or near the end. */
-static const uint32_t *past_harmless(const uint32_t *next, const uint32_t *end, const bool *suspect)
-{
-#pragma GCC unroll 16
-	for (size_t left = (size_t)(end - next) / GROUP; left; left--) {
-		struct group group = take_group(&next);
-		int found = suspect[group.a >> TOP_SHIFT] + suspect[group.b >> TOP_SHIFT] +
-			    suspect[group.c >> TOP_SHIFT] + suspect[group.d >> TOP_SHIFT];
+struct scan {
+	const bool *suspect;
+	const uint32_t *end;
+	uint32_t forbidden;
+};
 
-		if (__builtin_expect(found, 0))
-			return next - GROUP;
+/* NULL if none of these words starts a forbidden instruction. */
+static __attribute__((noinline)) const uint32_t *look_closely(const struct scan *scan,
+							      const uint32_t *words, size_t count)
+{
+	for (const uint32_t *word = words; word != words + count; word++) {
+		if (__builtin_expect(scan->suspect[*word >> TOP_SHIFT], 0) &&
+		    (classify_word(word, scan->end) & scan->forbidden))
+			return word;
 	}
-	return next;
+	return NULL;
+}
+
+/* A million words lie on the way to every boot, and the table passes over nearly all. */
+static const uint32_t *first_forbidden(const struct scan *scan, const uint32_t *next)
+{
+	const bool *suspect = scan->suspect;
+	const uint32_t *found = NULL;
+
+#pragma GCC unroll 16
+	for (size_t left = (size_t)(scan->end - next) / GROUP; left; left--) {
+		struct group group = take_group(&next);
+		int suspects = suspect[group.a >> TOP_SHIFT] + suspect[group.b >> TOP_SHIFT] +
+			       suspect[group.c >> TOP_SHIFT] + suspect[group.d >> TOP_SHIFT];
+
+		if (__builtin_expect(suspects, 0) &&
+		    (found = look_closely(scan, next - GROUP, GROUP)))
+			return found;
+	}
+	return look_closely(scan, next, (size_t)(scan->end - next));
 }
 
 size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
@@ -165,15 +187,8 @@ size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden)
 	if (!forbidden)
 		return count;
 
-	const bool *suspect = suspects();
-	const uint32_t *end = before_padding(text, text + count);
+	struct scan scan = {suspect_tops(), before_padding(text, text + count), forbidden};
+	const uint32_t *found = first_forbidden(&scan, text);
 
-	for (const uint32_t *word = text; word != end;) {
-		word = past_harmless(word, end, suspect);
-		for (size_t i = 0; i < GROUP && word != end; i++, word++) {
-			if (suspect[*word >> TOP_SHIFT] && (classify_word(word, end) & forbidden))
-				return (size_t)(word - text);
-		}
-	}
-	return count;
+	return found ? (size_t)(found - text) : count;
 }
