@@ -13,7 +13,7 @@
 
 /* A batch goes by strides of this many entries, with no test of the count within one. */
 #define STRIDE 4U
-#define EACH_IN_STRIDE(i) _Pragma("GCC unroll 4") for (size_t i = 0; i < STRIDE; i++)
+#define EACH_IN_STRIDE(i) _Pragma("GCC unroll 4") for (size_t i = 0; (i) < STRIDE; (i)++)
 
 enum keel_status table_link(phys_t table, uint32_t type)
 {
