@@ -27,8 +27,7 @@ enum {
 	MAX_WORDS = 8, /* with the NULL after them */
 	PM_WORDS = 3,
 	OWN_ROUNDS = 4,
-	WARM_ROUNDS_FOR_A_COLD = 4,
-	SETTLE_MICROSECONDS = 50000
+	WARM_ROUNDS_FOR_A_COLD = 4
 };
 
 struct app {
@@ -194,7 +193,7 @@ static void prepare_warm(unsigned int count)
 		choose_command();
 	if (app)
 		send_request();
-	usleep(SETTLE_MICROSECONDS); /* for RCU to finish with the last round */
+	settle();
 }
 
 static void finish_warm(unsigned int count)

@@ -17,6 +17,7 @@
 enum {
 	MAX_SAMPLES = 100,
 	SKIPPED_STATUS = 77,
+	SETTLE_MICROSECONDS = 50000,
 	FIELD_SIZE = 40
 };
 
@@ -55,6 +56,11 @@ void await_success(pid_t child)
 	require(child > 0 && waitpid(child, &status, 0) == child, "cannot start a child");
 	if (status != 0)
 		errx(1, "a child ended with wait status %#x", status);
+}
+
+void settle(void)
+{
+	usleep(SETTLE_MICROSECONDS);
 }
 
 _Noreturn void skip_workload(const char *reason)

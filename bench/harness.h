@@ -25,6 +25,9 @@ void require(bool condition, const char *what);
 /* Ends the program unless this child ends with status 0. */
 void await_success(pid_t child);
 
+/* Idles while the kernel does what it has put off, such as freeing after RCU. For `prepare`. */
+void settle(void);
+
 /* Leaves out the running workload, which this machine cannot do. */
 _Noreturn void skip_workload(const char *reason);
 

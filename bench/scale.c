@@ -179,6 +179,7 @@ static void start_processes(unsigned int count)
 		}
 	}
 	hear_workers();
+	settle();
 }
 
 static void start_threads(unsigned int count)
@@ -189,6 +190,7 @@ static void start_threads(unsigned int count)
 	for (unsigned int i = 0; i < size_in_name(); i++)
 		require(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0, "thread");
 	hear_workers();
+	settle();
 }
 
 static void run_workers(unsigned int count)
@@ -260,11 +262,18 @@ static void end_ring(void)
 	await_children(size_in_name());
 }
 
-static void make_and_end_ring(unsigned int count)
+static void start_afresh(unsigned int count)
 {
 	(void)count;
-	make_ring();
-	end_ring();
+	settle();
+}
+
+static void make_and_end_rings(unsigned int count)
+{
+	for (unsigned int rings = count / size_in_name(); rings > 0; rings--) {
+		make_ring();
+		end_ring();
+	}
 }
 
 static void keep_ring(unsigned int count)
@@ -290,6 +299,7 @@ static void map_region(unsigned int count)
 {
 	(void)count;
 	region = map_pages((size_t)size_in_name() * PAGES_IN_MIB);
+	settle();
 }
 
 static void touch_region(unsigned int count)
@@ -330,8 +340,8 @@ static const struct workload workloads[] = {
 	{"fault-cpus-1", THREAD_FAULTS_EACH, run_workers, start_threads, end_threads},
 	{"fault-cpus-2", 2 * THREAD_FAULTS_EACH, run_workers, start_threads, end_threads},
 	{"fault-cpus-4", 4 * THREAD_FAULTS_EACH, run_workers, start_threads, end_threads},
-	{"processes-100", 100, make_and_end_ring, NULL, NULL},
-	{"processes-1000", 1000, make_and_end_ring, NULL, NULL},
+	{"processes-100", 500, make_and_end_rings, start_afresh, NULL},
+	{"processes-1000", 1000, make_and_end_rings, start_afresh, NULL},
 	{"switch-100", 30 * 101, switch_round_ring, keep_ring, NULL},
 	{"switch-1000", 3 * 1001, switch_round_ring, keep_ring, NULL},
 	{"fault-16m", 16 * PAGES_IN_MIB, touch_region, map_region, unmap_region},

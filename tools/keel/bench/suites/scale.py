@@ -45,8 +45,11 @@ def _measure_on(cpus: int, request: Request) -> dict[str, Measurement]:
     """With -icount, QEMU before 8.1 gives no time to the CPU that follows a busy one.
 
     That is harmless on arm64, where Linux yields as it spins. On ARMv7 it would spin for ever, so
-    there the CPU after each working one is left offline.
+    there the CPU after each working one is left offline. Xen would too, and starts every CPU.
     """
+    if cpus > 1 and request.options.under == "xen":
+        cache.progress(f"the rows for {cpus} CPUs are left out: with -icount, Xen boots only on 1")
+        return {}
     options, (job,) = replace(request.options, cpus=cpus), _jobs(request.options)
     if cpus > 1 and options.architecture is ARMV7:
         options = replace(options, cpus=2 * cpus - 1, append=f"{options.append} maxcpus=1")
