@@ -21,7 +21,9 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
 
     passed = [item for item in attempts.values() if item["verdict"] == "passed"]
     ways = Counter(item["rule"] for item in passed if item["unprotected"])
-    assert min(ways[f"R{rule}"] for rule in range(1, 12)) >= 3
+    scarce = {f"R{rule}": ways[f"R{rule}"] for rule in range(1, 12) if ways[f"R{rule}"] < 3}
+    # ARMv7's firmware has no OP-TEE, and only one number for CPU_ON.
+    assert scarce == ({"R7": 2} if ARMV7_BOARD in machine else {})
     uncovered = {name for name, item in attempts.items() if item["verdict"] == "uncovered"}
     assert uncovered >= {"inode-label", "overridden-credentials", "rights-swap-calls"}
     assert {name for name in uncovered if name.startswith("level-")} == {"level-kernel-read"}

@@ -3,13 +3,12 @@
 #include "rig.h"
 
 #include <err.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-long rig_ask(const struct actor *service, const char *uri)
+int64_t rig_ask(const struct actor *service, const char *uri)
 {
 	struct keel_parcel request = {0};
 	struct keel_message reply;
@@ -17,11 +16,11 @@ long rig_ask(const struct actor *service, const char *uri)
 	if (uri)
 		keel_put_string(&request, uri);
 
-	long result =
+	int64_t result =
 		keel_call(rig_binder, rig_handles[service->number], RIG_ASK, &request, &reply);
 
 	if (result == 0)
-		result = (long)(keel_get_u32(&reply) & LONG_MAX); /* or 32 bits would be an error */
+		result = keel_get_u32(&reply);
 	keel_message_free(&reply);
 	keel_parcel_free(&request);
 	return result;
@@ -152,13 +151,18 @@ void rig_release(struct actor *actor, const struct actor *service)
 
 static long ask(struct actor *self)
 {
-	return rig_ask(self->service, self->terms.uri);
+	int64_t answer = rig_ask(self->service, self->terms.uri);
+
+	/* A 32-bit result has no room for every right beside the errors. */
+	self->terms.rights = (uint32_t)answer;
+	return answer < 0 ? (long)answer : 0;
 }
 
 uint32_t rig_rights(struct actor *actor, const struct actor *service, const char *uri)
 {
-	return (uint32_t)rig_require(order(actor, ask, service, &(struct keel_terms){.uri = uri}),
-				     "calling the service");
+	rig_require(order(actor, ask, service, &(struct keel_terms){.uri = uri}),
+		    "calling the service");
+	return actor->terms.rights;
 }
 
 static long ask_to_pause(struct actor *self)

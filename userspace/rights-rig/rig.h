@@ -49,7 +49,7 @@ struct actor {
 extern struct keel_binder *rig_binder;
 extern uint32_t rig_handles[RIG_ACTORS];
 void rig_add_thread(void);
-long rig_ask(const struct actor *service, const char *uri);
+int64_t rig_ask(const struct actor *service, const char *uri);
 int rig_send_handle(const struct actor *service, const struct actor *receiver,
 		    struct keel_terms *terms);
 
