@@ -37,8 +37,7 @@ static void split_and_check(uint64_t seed)
 	require(munmap(memory, SIZE) == 0, "munmap");
 }
 
-/* Linux 4.9's khugepaged passes over new pages that a CPU has yet to list. There mlock lists them.
- */
+/* Linux 4.9's khugepaged passes over new pages until a CPU lists them, as mlock makes it do. */
 static void list_new_pages(void)
 {
 	char any = 0;

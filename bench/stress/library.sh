@@ -104,6 +104,7 @@ squeezed() {
 # by a growing reserve, and not hidden in the CPUs' own lists.
 allow_exhaustion() {
 	tune /proc/sys/vm/oom_dump_tasks 0
+	tune /proc/sys/vm/overcommit_memory 1 # or Linux 4.9 refuses a fork before it kills
 	tune /proc/sys/vm/compact_unevictable_allowed 0
 	tune_if_known /proc/sys/vm/watermark_boost_factor 0
 	tune_if_known /proc/sys/vm/percpu_pagelist_high_fraction 1000000
