@@ -26,13 +26,14 @@ exec /bench/workloads "$@"
 """
 _ON_OPTEE = ("ticket-optee", "ticket-check")
 _TICKETS = ("ticket-pam", *_ON_OPTEE)
+_ROOM_FOR_64_MIB = "-ftrellis-heap=256M"  # ARMv7's default is less
 _LLVM = Path("/usr/lib/llvm-14/bin")
 
 
 def _layer(arch: Architecture, protected: bool) -> Path:
     files = [examples.store(arch, protected), examples.lua(arch, protected), examples.LUA_WORKLOAD]
     compiler = [*programs.command(arch), *([] if protected else ["-fno-trellis"])]
-    flags = [*rootfs.CFLAGS, *rootfs.GUEST_INCLUDES]
+    flags = [*rootfs.CFLAGS, *rootfs.GUEST_INCLUDES, _ROOM_FOR_64_MIB]
     source = SOURCES / "trellis.c"
     units = [path for path in HARNESS if path.suffix == ".c"]
 
