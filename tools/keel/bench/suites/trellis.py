@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Trellis programs under Keel, beside the same built with -fno-trellis on the stock kernel."""
 
-import resource
+import re
 import shlex
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +17,6 @@ from keel.bench.workload import HARNESS, SOURCES
 from keel.board import load_board
 from keel.cpio import Archive
 from keel.options import BootOptions
-from keel.toolchain import make_jobs
 from keel.trellis import examples, programs
 
 _PROGRAM = "/bench/trellis"
@@ -26,6 +26,7 @@ exec /bench/workloads "$@"
 """
 _ON_OPTEE = ("ticket-optee", "ticket-check")
 _TICKETS = ("ticket-pam", *_ON_OPTEE)
+_BUILDS = {"compile-plain": False, "compile": True}  # whether it is by keel cc
 _ROOM_FOR_64_MIB = "-ftrellis-heap=256M"  # ARMv7's default is less
 _LLVM = Path("/usr/lib/llvm-14/bin")
 
@@ -59,16 +60,24 @@ def _compile_lua(arch: Architecture, protected: bool) -> float:
         compiler = [*programs.command(arch), "-w"]
     with tempfile.TemporaryDirectory() as folder:
         tree = shutil.copytree(examples.lua_sources(), Path(folder, "lua"))
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        process.output(
-            ["make", make_jobs(), "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments]
-        )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+        make = ["make", "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments]
+        times = process.output(["sh", "-c", '"$@" >&2 && times', "sh", *make])
+    spent = re.findall(r"(\d+)m([\d.]+)s", times)
+    return 1000 * sum(60 * int(minutes) + float(seconds) for minutes, seconds in spent)
+
+
+def _compile_both(arch: Architecture, samples: int) -> dict[str, Measurement]:
+    """The two builds run at once, so that a change in the host's speed reaches both."""
+    with ThreadPoolExecutor(len(_BUILDS)) as pool:
+        pairs = [
+            list(pool.map(lambda protected: _compile_lua(arch, protected), _BUILDS.values()))
+            for _ in range(samples)
+        ]
+    return dict(zip(_BUILDS, map(Measurement, zip(*pairs, strict=True)), strict=True))
 
 
 def _jobs(options: BootOptions) -> list[Job]:
-    rows = [row.name for row in SUITE.rows if row.name not in ("compile", *_TICKETS)]
+    rows = [row.name for row in SUITE.rows if row.name not in (*_BUILDS, *_TICKETS)]
     return [Job(_PROGRAM, rows, (_layer(options.architecture, options.mode != "off"),))]
 
 
@@ -76,7 +85,7 @@ def _measure(request: Request) -> dict[str, Measurement]:
     options = request.options
     protected = options.mode != "off"
     layer = _layer(options.architecture, protected)
-    left_out = ("compile", *(_ON_OPTEE if protected else _TICKETS))
+    left_out = (*_BUILDS, *(_ON_OPTEE if protected else _TICKETS))
     rows = [row for row in request.rows if row not in left_out]
     results = workload.measure(replace(request, rows=rows), layer, _PROGRAM, _TICKETS)
 
@@ -86,8 +95,9 @@ def _measure(request: Request) -> dict[str, Measurement]:
         results |= workload.measure(
             replace(request, options=secure, rows=rows), layer, _PROGRAM, _TICKETS
         )
-    if "compile" in request.rows:
-        results["compile"] = Measurement((_compile_lua(options.architecture, protected),))
+    if protected and _BUILDS.keys() & request.rows:
+        builds = _compile_both(options.architecture, request.samples)
+        results |= {row: result for row, result in builds.items() if row in request.rows}
     return results
 
 
@@ -100,7 +110,15 @@ SUITE = Suite(
         Row("load-store", "load the store", both_modes(10)),
         Row("load-lua", "load Lua", both_modes(10)),
         Row("run-lua", "a whole run of Lua", both_modes(1)),
-        Row("compile", "build Lua", both_modes(10), unit="host milliseconds", times_host=True),
+        Row("compile-plain", "build Lua by Clang", unit="host milliseconds", times_host=True),
+        Row(
+            "compile",
+            "the same by keel cc",
+            both_modes(10),
+            baseline="compile-plain",
+            unit="host milliseconds",
+            times_host=True,
+        ),
         Row("ticket-pam", "a ticket from PAM"),
         Row("ticket-optee", "a ticket from OP-TEE"),
         Row("ticket-check", "of which the monitor's check"),
