@@ -60,7 +60,7 @@ def _compile_lua(arch: Architecture, protected: bool) -> float:
         compiler = [*programs.command(arch), "-w"]
     with tempfile.TemporaryDirectory() as folder:
         tree = shutil.copytree(examples.lua_sources(), Path(folder, "lua"))
-        make = ["make", "-C", tree, f"CC={shlex.join(map(str, compiler))}", *arguments]
+        make = ["make", "-C", str(tree), f"CC={shlex.join(map(str, compiler))}", *arguments]
         times = process.output(["sh", "-c", '"$@" >&2 && times', "sh", *make])
     spent = re.findall(r"(\d+)m([\d.]+)s", times)
     return 1000 * sum(60 * int(minutes) + float(seconds) for minutes, seconds in spent)
