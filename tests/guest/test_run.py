@@ -176,7 +176,8 @@ def test_with_a_terminal_the_tour_ends_in_a_shell():
     keel = subprocess.Popen([SOURCE_ROOT / "keel", *QUICK], stdin=theirs, stdout=theirs)
     try:
         expect(b"bash-")
-        os.write(ours, b"echo $((6 * 7)); sleep 1000\r")
+        # The program that answers is the one that waits, so Ctrl-C cannot come before it starts.
+        os.write(ours, b"echo $((6 * 7)) | cat - /dev/tty\r")
         expect(b"42\r")
         os.write(ours, b"\x03")
         expect(b"bash-")
