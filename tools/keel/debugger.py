@@ -4,16 +4,13 @@
 import re
 from pathlib import Path
 
-from keel import debian, monitor, vmlinux
+from keel import debian, monitor, ownkernel, vmlinux
 from keel.architecture import ARM64, Architecture
 from keel.errors import KeelError
 from keel.firmware import Flash
-from keel.layout import read_image_header
 from keel.machine import Machine
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
-
-_XEN_GUEST_RAM = 0x4000_0000  # GUEST_RAM0_BASE in Xen's public/arch-arm.h
 
 
 def write_script(machine: Machine, options: BootOptions) -> Path:
@@ -21,33 +18,20 @@ def write_script(machine: Machine, options: BootOptions) -> Path:
     assert machine.gdb_socket
     arch = options.architecture
     lines = []
-    if kernel := machine.vmlinux or _own_vmlinux(options.kernel):
+    own = options.kernel and ownkernel.built_with(options.kernel, Path("vmlinux"))
+    if kernel := machine.vmlinux or own:
         lines += [f"file {_quoted(kernel)}"]
     if machine.flash:
         lines += _firmware(machine.flash, arch)
     if options.mode != "off":
         built = monitor.build(options.mode, testing=options.test_monitor, arch=arch)
         # It is linked at 0, and maps itself one to one.
-        lines += _symbols(built / "monitor.elf", _image_address(machine, options))
+        lines += _symbols(built / "monitor.elf", machine.image_entry)
         lines += [f"directory {_quoted(SOURCE_ROOT / 'monitor')}"]
     lines += [f"target remote {_one_line(machine.gdb_socket)}"]
     script = machine.gdb_socket.with_name("attach.gdb")
     script.write_text("".join(f"{line}\n" for line in lines))
     return script
-
-
-def _own_vmlinux(image: Path | None) -> Path | None:
-    """Beside the user's Image, or where `make` left it."""
-    folders = image.resolve().parents if image else ()
-    places = (folder / "vmlinux" for folder in (*folders[:1], *folders[3:4]))
-    return next((place for place in places if place.is_file()), None)
-
-
-def _image_address(machine: Machine, options: BootOptions) -> int:
-    if options.under == "xen":
-        assert machine.image
-        return _XEN_GUEST_RAM + read_image_header(machine.image).text_offset
-    return machine.entry
 
 
 def _firmware(flash: Flash, arch: Architecture) -> list[str]:

@@ -37,6 +37,7 @@ _KERNEL_ARGUMENTS = "earlycon panic=-1"
 _REPEATABLE = ("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2020-01-01")
 _XEN_OVERHEAD = 512 * MIB
 _XEN_CONSOLE = Console("pl011", 0x2200_0000)  # GUEST_PL011_BASE in Xen's public/arch-arm.h
+_XEN_GUEST_RAM = 0x4000_0000  # and GUEST_RAM0_BASE
 _QEMU_KERNEL_ROOM = 128 * MIB  # with -kernel, QEMU puts the initramfs above this
 _QEMU_ENTRY_CODE = 4096
 
@@ -48,7 +49,7 @@ class Machine:
     gdb_socket: Path | None
     secure_log: Path
     entry: int = 0  # the address of the first instruction after the firmware's
-    image: Path | None = None
+    image_entry: int = 0  # of the boot image's first: the same, except under Xen
     flash: Flash | None = None
 
 
@@ -125,7 +126,7 @@ def assemble(
         boot.start(image, initramfs, f"{arguments} kvm-arm.mode=protected")
     else:
         boot.start(image, initramfs, arguments)
-    return replace(boot.finish(), image=image)
+    return boot.finish()
 
 
 def guest_layers(options: BootOptions, board: Board, folder: Path) -> list[Path]:
@@ -216,6 +217,7 @@ class _Boot:
         self.payload: list[str] = []
         self.tree_place: Region | None = None  # unless QEMU chooses it
         self.entry = 0
+        self.guest_entry: int | None = None  # under Xen
         self.flash: Flash | None = None
         el2 = options.has_el2 or bool(self.qemu.firmware)
         self.hardware = hardware(board, options.cpus, ram_size, secure=self.chain, el2=el2)
@@ -282,6 +284,7 @@ class _Boot:
             self._start_directly("Xen", xen)
             self.layout.place("the device tree", TREE_ROOM)
         # Xen copies these into the guest, where it applies the image's text_offset itself.
+        self.guest_entry = _XEN_GUEST_RAM + read_image_header(image).text_offset
         modules = self._load("the boot image", image), self._load("the initramfs", initramfs)
         memory = self.options.memory_mib * MIB
         self.tree.append(devicetree.xen_guest(*modules, arguments, self.options.cpus, memory))
@@ -359,4 +362,5 @@ class _Boot:
         if socket:
             argv += ["-chardev", f"socket,id=gdb,path={_escape(socket)},server=on,wait=off"]
             argv += ["-gdb", "chardev:gdb", "-S"]
-        return Machine(argv, None, socket, secure_log, self.entry, flash=self.flash)
+        image_entry = self.guest_entry or self.entry
+        return Machine(argv, None, socket, secure_log, self.entry, image_entry, self.flash)

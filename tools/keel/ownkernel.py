@@ -61,8 +61,13 @@ def stock_image(options: BootOptions) -> Path:
     return as_stock(options).kernel or build_kernel(variant).image
 
 
-def test_module(options: BootOptions) -> Path | None:
-    """The selftest's module for the stock kernel: beside its Image, or where `make` left it."""
-    image = stock_image(options).resolve()
-    places = [image.with_name(TEST_MODULE.name), *(p / TEST_MODULE for p in image.parents[3:4])]
+def built_with(image: Path, file: Path) -> Path | None:
+    """A file of the same build: beside the Image, or where `make` left it, at `file`."""
+    image = image.resolve()
+    places = [image.with_name(file.name), *(top / file for top in image.parents[3:4])]
     return next((place for place in places if place.is_file()), None)
+
+
+def test_module(options: BootOptions) -> Path | None:
+    """The selftest's module for the stock kernel."""
+    return built_with(stock_image(options), TEST_MODULE)

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import debian
+from keel import debian, ownkernel
 from keel.bench import boot_guest, boot_stopwatch, records, workload
 from keel.bench.boot_stopwatch import Stopwatch
 from keel.board import load_board
@@ -15,11 +15,9 @@ from keel.errors import KeelError, quote_tail
 from keel.firmware import OPTEE_FILES
 from keel.guest import Result
 from keel.kernel import build_kernel
-from keel.layout import read_image_header
 from keel.machine import check_options, kernel_variant
 from keel.options import BootOptions
 
-_XEN_GUEST_RAM = 0x4000_0000  # GUEST_RAM0_BASE in Xen's public/arch-arm.h
 _OPTEE_HEADER = struct.Struct("<12xII")  # the first image's address: high word, then low
 _MAP_LINE = re.compile(r"^([0-9a-f]{8,16}) [tT] (\w+)", re.MULTILINE)
 
@@ -49,11 +47,8 @@ class KernelSymbols:
 
 
 def find_system_map(image: Path) -> Path:
-    """Beside the Image, or at the top of the build that holds it in arch/*/boot."""
-    folder = image.resolve().parent
-    for place in (folder, folder / "../../.."):
-        if (found := place.resolve() / "System.map").is_file():
-            return found
+    if found := ownkernel.built_with(image, Path("System.map")):
+        return found
     raise KeelError(
         f"the stages of a boot cannot be found in {image} alone",
         "put the kernel's System.map beside it, or name the Image in its build folder",
@@ -79,12 +74,6 @@ def _time_firmware(watch: Stopwatch, options: BootOptions, entry: int) -> dict[s
     stages["op-tee" if stages else "tf-a"] = secure_world - sum(stages.values())
     stages["u-boot"] = watch.run_to(entry, "the boot image") - secure_world
     return stages
-
-
-def _kernel_entry(options: BootOptions, entry: int, image: Path, kernel: Path) -> int:
-    if options.under == "xen":
-        entry = _XEN_GUEST_RAM + read_image_header(image, options.architecture).text_offset
-    return entry + image.stat().st_size - kernel.stat().st_size  # the kernel comes last
 
 
 def _time_image(
@@ -126,7 +115,8 @@ def measure(options: BootOptions) -> Boot:
     kernel = KernelSymbols(options)
     with tempfile.TemporaryDirectory(prefix="keel-") as folder:
         machine, image = boot_guest.prepare(options, [boot_guest.MARKER], Path(folder))
-        kernel_entry = _kernel_entry(options, machine.entry, image, kernel.image)
+        # The kernel comes last in the boot image.
+        kernel_entry = machine.image_entry + image.stat().st_size - kernel.image.stat().st_size
         with boot_stopwatch.start(machine, options) as watch:
             stages = _time_firmware(watch, options, machine.entry)
             stages |= _time_image(watch, options, kernel, kernel_entry)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from keel import cache
 from keel.architecture import ARMV7
 from keel.bench import workload
-from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
+from keel.bench.suite import Job, Measurement, Request, Row, Suite
+from keel.bench.suites import micro
 from keel.bench.workload import HARNESS, SOURCES
 from keel.board import load_board
 from keel.options import BootOptions
@@ -17,10 +18,8 @@ _EMPTY = Program("/bench/empty", (SOURCES / "empty.c",))
 _CPUS = {1: "1 CPU", 2: "2 CPUs", 4: "4 CPUs"}
 
 # At every size, a row has the budget of its operation in the suite `micro`.
-_EXEC = {"el2": 7, "el1": 9}
-_FAULT = {"el2": 8, "el1": 11}
-_FORK = {"el2": 10, "el1": 12}
-_PIPE = {"el2": 3, "el1": 4}
+_BUDGET = {row.name: row.budget for row in micro.SUITE.rows}
+_EXEC, _FAULT, _FORK, _PIPE = (_BUDGET[name] for name in ("exec", "fault", "fork", "pipe"))
 
 _ROWS = (
     *(Row(f"exec-cpus-{n}", f"fork, exec, exit, on {cpus}", _EXEC) for n, cpus in _CPUS.items()),
@@ -28,7 +27,7 @@ _ROWS = (
     *(Row(f"processes-{n}", f"start and end one of {n:,} processes", _FORK) for n in (100, 1000)),
     *(Row(f"switch-{n}", f"switch among {n:,} processes", _PIPE) for n in (100, 1000)),
     *(Row(f"fault-{n}m", f"a fault, filling {n} MiB", _FAULT) for n in (16, 160)),
-    *(Row(f"fork-{n}m", f"fork, for each MiB of {n}", both_modes(15)) for n in (16, 160)),
+    *(Row(f"fork-{n}m", f"fork, for each MiB of {n}", _BUDGET["fork-16m"]) for n in (16, 160)),
 )
 
 
