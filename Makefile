@@ -9,7 +9,7 @@ JOBS ?= 2
 DIST ?= dist
 PYTEST := "$(VENV)/bin/python" -m pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: help run check lint format test test-full stress dist wheel run-packages test-tools
+.PHONY: help run check lint format test test-full prove stress dist wheel run-packages test-tools
 
 help:
 	@echo 'make run        boot Keel in QEMU and show a tour (MODE=el2, el1 or off)'
@@ -17,6 +17,7 @@ help:
 	@echo 'make lint       linters, formatting and types; `make format` corrects formatting'
 	@echo 'make test       lint, check and the tests that boot a guest'
 	@echo 'make test-full  those and the long tests'
+	@echo 'make prove      the proofs, which test-full runs too (ONLY=core/set-entry)'
 	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
 	@echo 'make dist       the bundles of the boards, in dist/ (VENDOR=DIR has closed files)'
 	@echo 'make wheel      the package that pip installs, in dist/'
@@ -41,6 +42,9 @@ test: test-tools
 
 test-full: test-tools
 	@KEEL_EVERY_TARGET=1 $(PYTEST) tests
+
+prove: test-tools
+	@PYTHONPATH=tools:tests python3 -m proofs --jobs $(JOBS) $(ONLY:%='%') $(TRACE:%=--trace '%')
 
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Proofs of the trusted C, by CBMC. See docs/proofs.md."""

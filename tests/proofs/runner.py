@@ -1,0 +1,187 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs one proof, or one of its seeded faults. Only a success is cached."""
+
+import re
+import resource
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from keel import cache, monitor, process
+from keel.architecture import ARCHITECTURES
+from keel.audit.proofs import FOLDER, Fault, Proof
+from keel.errors import KeelError, quote_tail
+from keel.paths import SOURCE_ROOT
+from proofs import cbmc
+
+MEMORY_LIMIT = 5 << 30
+TRUSTED = ("monitor", "capability-vault")
+INCLUDES = ("monitor/include", "monitor/core", "monitor/arch/host")
+TARGETS = {"arm64": ["-m64", "-funsigned-char"], "armv7": ["-m32", "-funsigned-char"]}
+# Beside CBMC's standard checks: bounds, pointers, shifts, signed overflow and division.
+OPTIONS = ("--unwinding-assertions", "--no-self-loops-to-assumptions", "--drop-unused-functions")
+REACHABLE = "reachable: "
+RESULT = re.compile(r"^\[(\S+)\] (?:line \d+ )?(.*): (SUCCESS|FAILURE|UNKNOWN|ERROR)$", re.M)
+
+
+@dataclass(frozen=True)
+class Job:
+    proof: Proof
+    arch: str
+    fault: Fault | None = None
+
+    def __str__(self) -> str:
+        return f"{self.proof.name}:{self.arch}" + (f":{self.fault.name}" if self.fault else "")
+
+
+def jobs(proofs: Iterable[Proof]) -> Iterator[Job]:
+    for proof in proofs:
+        yield from (Job(proof, arch) for arch in proof.architectures)
+        yield from (Job(proof, proof.architectures[0], fault) for fault in proof.faults)
+
+
+def with_fault(fault: Fault) -> str:
+    text = (SOURCE_ROOT / fault.file).read_text()
+    if text.count(fault.old) != 1:
+        raise KeelError(
+            f"{fault.file} has {text.count(fault.old)} places for the fault {fault.name}",
+            "make its `old` text match one place",
+        )
+    return text.replace(fault.old, fault.new)
+
+
+def _preprocess(job: Job, scratch: Path) -> list[Path]:
+    """With the monitor's own compiler, so that its types and macros are the shipped ones."""
+    root = SOURCE_ROOT
+    if job.fault:
+        root = scratch / "faulty"
+        for folder in TRUSTED:
+            shutil.copytree(SOURCE_ROOT / folder, root / folder, copy_function=shutil.copyfile)
+        (root / job.fault.file).write_text(with_fault(job.fault))
+
+    def place(name: str) -> Path:
+        if name.startswith("bearssl/"):
+            return monitor.bearssl_source() / name.removeprefix("bearssl/")
+        return (root if name.partition("/")[0] in TRUSTED else SOURCE_ROOT) / name
+
+    flags = ["-E", "-std=gnu11", "-ffreestanding", f"-I{FOLDER}"]
+    flags += [f"-I{place(folder)}" for folder in (*job.proof.includes, *INCLUDES)]
+    flags += [f"-D{define}" for define in job.proof.defines]
+    flags += ["-DHOST_ARMV7"] * (job.arch == "armv7") + ["-DSEEDED_FAULT"] * bool(job.fault)
+    compiler = f"{ARCHITECTURES[job.arch].monitor_cross_compile}gcc"
+    units = []
+    for number, source in enumerate([job.proof.harness, *job.proof.sources]):
+        units.append(scratch / f"{number}.i")
+        process.output(
+            [compiler, *flags, place(source), "-o", units[-1]], remedy="correct the harness"
+        )
+    return units
+
+
+def _tokens(unit: Path) -> bytes:
+    """Paths, line numbers and comments do not change a proof."""
+    return b" ".join(re.sub(rb"(?m)^# \d+ .*$", b"", unit.read_bytes()).split())
+
+
+def _link(job: Job, units: list[Path], scratch: Path) -> Path:
+    program = scratch / "program.goto"
+    steps = [[*cbmc.command("goto-cc"), *TARGETS[job.arch], "--function", job.proof.entry]]
+    steps[0] += [*map(str, units), "-o", str(program)]
+    if job.proof.replace:
+        pairs = [f"{function}:{stub}" for function, stub in job.proof.replace.items()]
+        swaps = [word for pair in pairs for word in ("--replace-calls", pair)]
+        steps.append([*cbmc.command("goto-instrument"), *swaps, str(program), str(program)])
+    for step in steps:
+        process.output(step, remedy="correct the harness", cwd=scratch)
+    return program
+
+
+def _options(job: Job) -> list[str]:
+    options = [*OPTIONS, *job.proof.options, "--unwind", str(job.proof.unwind)]
+    for loop, bound in job.proof.loops.items():
+        options += ["--unwindset", f"{loop}:{bound}"]
+    return options + ["--stop-on-fail"] * bool(job.fault)
+
+
+def _check(job: Job, program: Path, log: Path, extra: Iterable[str] = ()) -> str:
+    limits = ["prlimit", f"--cpu={job.proof.seconds}:{job.proof.seconds + 5}", "--core=0"]
+    argv = [*limits, f"--as={MEMORY_LIMIT}", *cbmc.command("cbmc"), program, *_options(job)]
+    argv += [*cbmc.solver_options(job.proof.solver, program.parent), "--verbosity", "8", *extra]
+    with log.open("wb") as file, process.child(argv, stdout=file, stderr=file) as checker:
+        status = checker.wait()
+    if status == -signal.SIGXCPU:
+        raise KeelError(
+            f"{job} is not proved: it ran out of its {job.proof.seconds} s",
+            f"see {log}; make the proof smaller, or raise its `seconds`",
+        )
+    output = log.read_text(errors="replace")
+    if not re.search("^VERIFICATION (SUCCESSFUL|FAILED)$", output, re.M):
+        raise KeelError(f"{job} is not proved: CBMC ended with{quote_tail(output)}", f"see {log}")
+    return output
+
+
+def _judge_proof(job: Job, output: str, log: Path) -> dict[str, object]:
+    results = RESULT.findall(output)
+    outcomes = [result for result in results if result[1].startswith(REACHABLE)]
+    checks = [result for result in results if not result[1].startswith(REACHABLE)]
+    problems = [f"[{name}] {text}" for name, text, status in checks if status == "FAILURE"]
+    problems = problems or [f"undecided: {text}" for _, text, got in checks if got != "SUCCESS"]
+    problems = problems or [f"not {text}" for _, text, got in outcomes if got != "FAILURE"]
+    # CBMC goes on with any value in place of an expression that it cannot translate.
+    problems += re.findall(r"^warning: ignoring.*", output, re.M)
+    if not outcomes:
+        problems.append("it has no REACHABLE()")
+    if problems:
+        raise KeelError(
+            f"{job} is not proved:" + "".join(f"\n  {problem}" for problem in problems[:20]),
+            f"see {log}; for a counterexample, `make prove ONLY={job} TRACE=name.in.brackets`",
+        )
+    return {"result": f"{len(checks)} checks hold, {len(outcomes)} outcomes are reachable"}
+
+
+def _judge_fault(job: Job, output: str, log: Path) -> dict[str, object]:
+    violated = re.search(r"^Violated property:\n.*\n\s*(.*)", output, re.M)
+    if not violated or re.match("unwinding assertion|no body", violated[1]):
+        raise KeelError(f"{job}: the proof does not notice this fault", f"see {log}")
+    return {"result": f"noticed: {violated[1]}"}
+
+
+def _cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _file_name(job: Job) -> str:
+    return "proof-" + re.sub(r"[^\w-]", ".", str(job))
+
+
+def run(job: Job) -> dict[str, object]:
+    """The record of a success, with `result` and `cpu_seconds`. Raises KeelError otherwise."""
+    if job.fault:
+        run(Job(job.proof, job.arch))  # a proof that fails anyway notices nothing
+    with tempfile.TemporaryDirectory(prefix="keel-proof-") as scratch:
+        units = _preprocess(job, Path(scratch))
+
+        def make(build: cache.Build) -> None:
+            started = _cpu_seconds()
+            output = _check(job, _link(job, units, Path(scratch)), build.log)
+            build.manifest |= (_judge_fault if job.fault else _judge_proof)(job, output, build.log)
+            build.manifest["cpu_seconds"] = round(_cpu_seconds() - started, 1)
+
+        settings = [job.proof.entry, repr(job.proof.replace), *_options(job), *TARGETS[job.arch]]
+        inputs = [cbmc.package().name, *settings, *map(_tokens, units)]
+        return cache.manifest(cache.entry(_file_name(job), inputs, make, title=f"checking {job}"))
+
+
+def trace(job: Job, check: str) -> Path:
+    """The log of a run that shows how one check fails."""
+    log = cache.directory("logs") / f"{_file_name(job)}.trace"
+    with tempfile.TemporaryDirectory(prefix="keel-proof-") as scratch:
+        program = _link(job, _preprocess(job, Path(scratch)), Path(scratch))
+        # An unwinding assertion exists only once its loop is unwound, so it cannot be chosen.
+        chosen = [] if ".unwind." in check else ["--property", check]
+        _check(job, program, log, [*chosen, "--trace", "--compact-trace", "--trace-hex"])
+    return log
