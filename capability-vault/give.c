@@ -224,7 +224,7 @@ NOINLINE struct reply grant_give(const struct cpu *cpu, struct keel_cell *store,
 	if (status == KEEL_OK)
 		status = plan_rights(&plan, cpu, store, request);
 	if (status != KEEL_OK || plan.shares.count == 0)
-		return refusal(status);
+		return reply_with(status);
 
 	uint16_t hold = request->to ? request->to : cell_next(store);
 	uint32_t first = keel_first_in(store, keel_bucket(store, hold, plan.key.hash));
@@ -233,11 +233,11 @@ NOINLINE struct reply grant_give(const struct cpu *cpu, struct keel_cell *store,
 	if (id)
 		return reply_ok(id);
 	if (is_crowded(&plan, store, request, first))
-		return refusal(KEEL_TOO_MANY_GRANTS);
+		return reply_with(KEEL_TOO_MANY_GRANTS);
 	status = cells_check(store, plan.payer,
 			     !request->to + plan.shares.count * (1 + text_cells(request)));
 	if (status != KEEL_OK)
-		return refusal(status);
+		return reply_with(status);
 
 	if (request->flags & KEEL_AS_MANAGER)
 		store->header.manager = LOAD(&cpu->space->party);

@@ -53,5 +53,5 @@ NOINLINE struct reply grant_narrow(const struct cpu *cpu, struct keel_cell *stor
 			.actor = (uint16_t)space_domain(cpu->space),
 		});
 	}
-	return refusal(status);
+	return reply_with(status);
 }

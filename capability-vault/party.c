@@ -17,7 +17,7 @@ struct reply party_join(struct cpu *cpu)
 	uint64_t fresh = next_serial() << 16 | space->asid;
 
 	if (space->asid == KEEL_SPACE_EMPTY)
-		return refusal(KEEL_NO_SUCH_SPACE);
+		return reply_with(KEEL_NO_SUCH_SPACE);
 	if (__atomic_compare_exchange_n(&space->party, &present, fresh, false, __ATOMIC_ACQ_REL,
 					__ATOMIC_ACQUIRE))
 		present = fresh;

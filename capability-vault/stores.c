@@ -54,7 +54,7 @@ struct reply stores_donate(struct cpu *cpu, phys_t block)
 		units.count += (uint32_t)(BLOCK_SIZE / KEEL_STORE_UNIT);
 	}
 	spin_unlock(&units.lock);
-	return refusal(status);
+	return reply_with(status);
 }
 
 static struct reply take_units(uint32_t app, uint32_t wanted)
@@ -77,7 +77,7 @@ static struct reply take_units(uint32_t app, uint32_t wanted)
 		units.apps[i] = app;
 		STORE(&units.states[i], UNIT_TAKEN);
 	}
-	return status == KEEL_OK ? reply_ok(first) : refusal(status);
+	return status == KEEL_OK ? reply_ok(first) : reply_with(status);
 }
 
 struct reply store_open(uint32_t app, uint32_t size, uint16_t label, uint64_t seed)
@@ -85,7 +85,7 @@ struct reply store_open(uint32_t app, uint32_t size, uint16_t label, uint64_t se
 	uint32_t count = size / KEEL_STORE_UNIT;
 
 	if (size == 0 || size % KEEL_STORE_UNIT || size > KEEL_STORE_MAX)
-		return refusal(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 	spin_lock(&units.lock);
 
 	struct reply reply = take_units(app, count);

@@ -16,11 +16,6 @@ static inline bool rights_are_checked(void)
 	return check_enabled(KEEL_CHECK_RIGHTS);
 }
 
-static inline struct reply refusal(enum keel_status status)
-{
-	return (struct reply){status, 0};
-}
-
 /* The one rule of quotas: no app may hold more than it leaves free. */
 static inline enum keel_status check_quota(uint32_t held, uint32_t wanted, uint32_t unused)
 {

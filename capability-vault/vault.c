@@ -30,7 +30,7 @@ static struct reply rights_held(const struct cpu *cpu, struct keel_cell *store,
 				const struct keel_vault_request *request)
 {
 	if (!own_hold(cpu, store, request->from))
-		return refusal(KEEL_NOT_THE_HOLDER);
+		return reply_with(KEEL_NOT_THE_HOLDER);
 	return reply_ok(
 		keel_store_rights(store, request->from, request->uri, request->length, arch_now()));
 }
@@ -42,13 +42,13 @@ static NOINLINE struct reply on_request(const struct cpu *cpu, uint64_t step, ph
 	if (!copy_from_kernel(&request, address, REQUEST_HEAD) || request.length > KEEL_URI_MAX ||
 	    !copy_from_kernel(request.uri, address + REQUEST_HEAD, request.length) ||
 	    (request.flags & ~(KEEL_TERMS_FLAGS | KEEL_OWNS_CONTEXT | KEEL_REVOKE)))
-		return refusal(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 
 	struct keel_cell *store = store_lock(request.store);
 	struct reply reply;
 
 	if (!store)
-		return refusal(KEEL_NO_SUCH_STORE);
+		return reply_with(KEEL_NO_SUCH_STORE);
 	if (step == KEEL_VAULT_GIVE)
 		reply = grant_give(cpu, store, &request);
 	else if (step == KEEL_VAULT_NARROW)
@@ -66,7 +66,7 @@ static struct reply on_store(uint64_t step, uint64_t number, uint64_t index)
 	struct reply reply = reply_ok(0);
 
 	if (!store)
-		return refusal(KEEL_NO_SUCH_STORE);
+		return reply_with(KEEL_NO_SUCH_STORE);
 	if (step == KEEL_VAULT_CLOSE) {
 		store_close(store);
 		return reply;
@@ -90,7 +90,7 @@ static struct reply take_step(struct cpu *cpu, uint64_t step, uint64_t a, uint64
 		return party_join(cpu);
 	case KEEL_VAULT_OPEN:
 		if (!space_domain(cpu->space))
-			return refusal(KEEL_NO_POLICY);
+			return reply_with(KEEL_NO_POLICY);
 		return store_open(domain_app(space_domain(cpu->space)), (uint32_t)a,
 				  (uint16_t)(a >> 32), b);
 	case KEEL_VAULT_GIVE:
@@ -102,7 +102,7 @@ static struct reply take_step(struct cpu *cpu, uint64_t step, uint64_t a, uint64
 	case KEEL_VAULT_SWEEP:
 		return on_store(step, a, b);
 	default:
-		return refusal(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 	}
 }
 

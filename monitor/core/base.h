@@ -92,4 +92,9 @@ static inline struct reply reply_ok(uint64_t value)
 	return (struct reply){KEEL_OK, value};
 }
 
+static inline struct reply reply_with(enum keel_status status)
+{
+	return (struct reply){status, 0};
+}
+
 #endif

@@ -41,7 +41,7 @@ COLD struct reply refuse(struct cpu *cpu, enum keel_status status, uint64_t addr
 		.old_value = old_value,
 		.new_value = new_value,
 	});
-	return (struct reply){status, 0};
+	return reply_with(status);
 }
 
 COLD struct reply log_report_write(struct cpu *cpu, phys_t address, uint64_t pc)
@@ -58,7 +58,7 @@ COLD struct reply log_report_write(struct cpu *cpu, phys_t address, uint64_t pc)
 			.address = address,
 		});
 	}
-	return (struct reply){status, 0};
+	return reply_with(status);
 }
 
 NOINLINE struct reply log_read_counter(struct cpu *cpu, uint64_t counter)

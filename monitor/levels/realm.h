@@ -100,11 +100,6 @@ static inline uint32_t slots_per_entry(unsigned int level)
 	return (uint32_t)(level_size(level) >> KEEL_SLOT_SHIFT);
 }
 
-static inline struct reply reply_with(enum keel_status status)
-{
-	return (struct reply){status, 0};
-}
-
 static inline struct reply needs_table(unsigned int level)
 {
 	return (struct reply){KEEL_NEEDS_TABLE, level};

@@ -194,7 +194,7 @@ static struct reply draft_receipt(phys_t buffer)
 	__builtin_memcpy(receipt.signature, staging.spare + staging.size - sizeof(struct signature),
 			 sizeof(struct signature));
 	return copy_to_kernel(buffer, &receipt, sizeof(receipt)) ? reply_ok(1)
-								 : failure(KEEL_BAD_ARGUMENT);
+								 : reply_with(KEEL_BAD_ARGUMENT);
 }
 
 /* The counter must stand at the update's serial: if it were lower, it would forget the update. */
@@ -247,10 +247,8 @@ static void adopt_verified(void)
 	selinux.policy = staging.verified;
 	classes_unbind();
 	/* A module that the new policy does not suit stays installed, with its types invalid. */
-	for (uint32_t slot = 0; slot < selinux.policy.module_slots; slot++) {
-		if (module_package(&selinux.policy, slot))
-			module_relink(&selinux.policy, slot);
-	}
+	for (uint32_t slot = 0; slot < selinux.policy.module_slots; slot++)
+		module_relink(&selinux.policy, slot);
 	STORE(&published->flags,
 	      header->flags & IMAGE_ALLOW_UNKNOWN ? flags | KEEL_POLICY_ALLOW_UNKNOWN : flags);
 	STORE(&published->capabilities, header->capabilities);
@@ -314,7 +312,7 @@ static struct reply read_module(phys_t buffer, uint64_t first)
 		for (size_t i = 0; i < sizeof(entry.package) - 1 && package[i]; i++)
 			entry.package[i] = package[i];
 		if (!copy_to_kernel(buffer, &entry, sizeof(entry)))
-			return failure(KEEL_BAD_ARGUMENT);
+			return reply_with(KEEL_BAD_ARGUMENT);
 		return reply_ok((uintptr_t)slot + 1);
 	}
 	return reply_ok(0);
@@ -323,7 +321,7 @@ static struct reply read_module(phys_t buffer, uint64_t first)
 /* The steps that hold up decisions. Hashing and checking a signature do not. */
 static struct reply step_under_lock(uint64_t step, uint64_t a, uint64_t b)
 {
-	struct reply reply = failure(KEEL_BAD_ARGUMENT);
+	struct reply reply = reply_with(KEEL_BAD_ARGUMENT);
 
 	spin_lock(&selinux.lock);
 	if (step == KEEL_STEP_DESCRIBE_CLASS && monitor.phase != PHASE_LOCKED)
@@ -345,25 +343,25 @@ static struct reply take_step(uint64_t step, uint64_t a, uint64_t b)
 	bool needs_policy = step == KEEL_STEP_BEGIN_MODULE || step >= KEEL_STEP_ENFORCE;
 
 	if (monitor.phase != PHASE_LOCKED && step != KEEL_STEP_DESCRIBE_CLASS)
-		return failure(KEEL_NO_SUCH_CALL);
+		return reply_with(KEEL_NO_SUCH_CALL);
 	if (!selinux.store || (needs_policy && !selinux.generation))
-		return failure(KEEL_NO_POLICY);
+		return reply_with(KEEL_NO_POLICY);
 	if (!selinux.store_is_ready)
 		store_init();
 
 	switch (step) {
 	case KEEL_STEP_BEGIN_POLICY:
-		return (struct reply){begin(STAGE_POLICY, a), 0};
+		return reply_with(begin(STAGE_POLICY, a));
 	case KEEL_STEP_BEGIN_MODULE:
-		return (struct reply){begin(STAGE_MODULE, a), 0};
+		return reply_with(begin(STAGE_MODULE, a));
 	case KEEL_STEP_APPEND:
-		return (struct reply){append(a, b), 0};
+		return reply_with(append(a, b));
 	case KEEL_STEP_VERIFY:
-		return (struct reply){verify(), 0};
+		return reply_with(verify());
 	case KEEL_STEP_DRAFT_RECEIPT:
 		return draft_receipt(a);
 	case KEEL_STEP_TAKE_RECEIPT:
-		return (struct reply){take_receipt(a), 0};
+		return reply_with(take_receipt(a));
 	default:
 		return step_under_lock(step, a, b);
 	}

@@ -160,7 +160,7 @@ NOINLINE struct reply selinux_decide(struct cpu *cpu, uint64_t question)
 
 	if (status == KEEL_OK)
 		cache_put(question, &answer);
-	return selinux_leave(cpu, (struct reply){status, 0}, question);
+	return selinux_leave(cpu, reply_with(status), question);
 }
 
 static enum keel_status ask(const struct cpu *cpu, uint64_t question, phys_t message,
@@ -185,5 +185,5 @@ NOINLINE struct reply selinux_ask(struct cpu *cpu, uint64_t question, phys_t mes
 	enum keel_status status =
 		selinux_enter() ? ask(cpu, question, message, length) : KEEL_NO_POLICY;
 
-	return selinux_leave(cpu, (struct reply){status, 0}, question);
+	return selinux_leave(cpu, reply_with(status), question);
 }

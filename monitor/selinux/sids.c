@@ -154,7 +154,7 @@ static struct reply intern(const struct cpu *cpu, const char *text, size_t lengt
 	uint32_t *spent = spent_by(selinux_domain(cpu->space));
 
 	if (*spent + 2 * size > SID_BYTES - table->bytes_used)
-		return failure(KEEL_NO_SID_LEFT);
+		return reply_with(KEEL_NO_SID_LEFT);
 	*spent += size;
 	*bucket = append(text, length, *bucket);
 	entry_of(*bucket); /* its origin is that of today's policy, however late it is first used */
@@ -172,7 +172,7 @@ struct reply sid_of_context(const struct cpu *cpu, const struct context *context
 	size_t length = format(context);
 
 	return length ? intern(cpu, selinux.store->sids.canonical, length)
-		      : failure(KEEL_INVALID_CONTEXT);
+		      : reply_with(KEEL_INVALID_CONTEXT);
 }
 
 static struct reply find_sid(const struct cpu *cpu, phys_t at, uint64_t size, bool even_invalid)
@@ -182,7 +182,7 @@ static struct reply find_sid(const struct cpu *cpu, phys_t at, uint64_t size, bo
 	struct context context;
 
 	if (!size || size > KEEL_TEXT_MAX || !copy_from_kernel(text, at, size))
-		return failure(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 
 	uint16_t known = search(*bucket_for(text, length), text, length);
 
@@ -190,14 +190,14 @@ static struct reply find_sid(const struct cpu *cpu, phys_t at, uint64_t size, bo
 		return reply_ok(known);
 	if (context_parse(&selinux.policy, text, length, &context))
 		return sid_of_context(cpu, &context);
-	return even_invalid ? intern(cpu, text, length) : failure(KEEL_INVALID_CONTEXT);
+	return even_invalid ? intern(cpu, text, length) : reply_with(KEEL_INVALID_CONTEXT);
 }
 
 NOINLINE struct reply selinux_find_sid(struct cpu *cpu, phys_t text, uint64_t length,
 				       bool even_invalid)
 {
 	struct reply reply = selinux_enter() ? find_sid(cpu, text, length, even_invalid)
-					     : failure(KEEL_NO_POLICY);
+					     : reply_with(KEEL_NO_POLICY);
 
 	return selinux_leave(cpu, reply, text);
 }
@@ -207,7 +207,7 @@ static struct reply read_context(phys_t buffer, uint64_t size, uint64_t which)
 	const struct sid *entry = entry_of((uint16_t)which);
 
 	if (!entry)
-		return failure(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 	if (which & KEEL_CONTEXT_ONLY_INVALID && (entry->valid || !entry->length))
 		return reply_ok(0);
 
@@ -216,7 +216,7 @@ static struct reply read_context(phys_t buffer, uint64_t size, uint64_t which)
 	const char *text = as_given ? entry->text : selinux.store->sids.canonical;
 
 	if (length <= size && !copy_to_kernel(buffer, text, length))
-		return failure(KEEL_BAD_ARGUMENT);
+		return reply_with(KEEL_BAD_ARGUMENT);
 	return reply_ok(length);
 }
 
@@ -224,7 +224,7 @@ NOINLINE struct reply selinux_read_context(struct cpu *cpu, phys_t buffer, uint6
 					   uint64_t which)
 {
 	struct reply reply =
-		selinux_enter() ? read_context(buffer, size, which) : failure(KEEL_NO_POLICY);
+		selinux_enter() ? read_context(buffer, size, which) : reply_with(KEEL_NO_POLICY);
 
 	return selinux_leave(cpu, reply, which);
 }

@@ -45,11 +45,6 @@ MUST_USE static inline bool selinux_enter(void)
 /* Drops the lock, and logs a refusal with `detail`. */
 struct reply selinux_leave(struct cpu *cpu, struct reply reply, uint64_t detail);
 
-static inline struct reply failure(enum keel_status status)
-{
-	return (struct reply){status, 0};
-}
-
 /* For the kernel's first step, before which nothing reads the store. */
 void store_init(void);
 
