@@ -53,14 +53,30 @@ def with_fault(fault: Fault) -> str:
     return text.replace(fault.old, fault.new)
 
 
+def _shrink(root: Path, capacities: dict[str, int | str]) -> None:
+    """Gives macros other values, in a copy of the trusted code."""
+    unseen = set(capacities)
+    for path in root.rglob("*.[ch]"):
+        text = path.read_text()
+        for name in capacities.keys() & re.findall(r"(?m)^#define (\w+)", text):
+            definition = rf"(?m)^(#define {name}(\(.*?\))?) .*$"
+            text, found = re.subn(definition, rf"\1 {capacities[name]}", text)
+            unseen -= {name} if found else set()
+            path.write_text(text)
+    if unseen:
+        raise KeelError(f"the trusted code does not define {min(unseen)}", "correct `capacities`")
+
+
 def _preprocess(job: Job, scratch: Path) -> list[Path]:
     """With the monitor's own compiler, so that its types and macros are the shipped ones."""
     root = SOURCE_ROOT
-    if job.fault:
-        root = scratch / "faulty"
+    if job.fault or job.proof.capacities:
+        root = scratch / "changed"
         for folder in TRUSTED:
             shutil.copytree(SOURCE_ROOT / folder, root / folder, copy_function=shutil.copyfile)
-        (root / job.fault.file).write_text(with_fault(job.fault))
+        if job.fault:
+            (root / job.fault.file).write_text(with_fault(job.fault))
+        _shrink(root, job.proof.capacities)
 
     def place(name: str) -> Path:
         if name.startswith("bearssl/"):

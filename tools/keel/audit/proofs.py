@@ -36,6 +36,7 @@ class Proof:
     sources: list[str] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     defines: list[str] = field(default_factory=list)
+    capacities: dict[str, int | str] = field(default_factory=dict)  # macros, and smaller values
     replace: dict[str, str] = field(default_factory=dict)
     unwind: int = 1
     loops: dict[str, int] = field(default_factory=dict)
@@ -53,7 +54,7 @@ class Declarations:
 
 def _proof(folder: Path, name: str, defaults: dict[str, Any], own: dict[str, Any]) -> Proof:
     keys = defaults | own
-    for merged in ("replace", "loops"):
+    for merged in ("capacities", "replace", "loops"):
         keys[merged] = defaults.get(merged, {}) | own.get(merged, {})
     keys["harness"] = f"tests/proofs/{folder.name}/{keys['harness']}"
     keys["faults"] = [Fault(**fault) for fault in keys.get("faults", [])]
