@@ -3,6 +3,7 @@
 
 import pytest
 
+from keel.options import BootOptions
 from keel.stress import layers, runner
 from keel.stress.results import Part
 
@@ -59,3 +60,22 @@ def test_health(facts, console, result):
 
 def test_every_script_is_a_part():
     assert {path.stem for path in (layers.SOURCES / "parts").iterdir()} == set(runner.PARTS)
+
+
+def test_the_stock_kernel_is_consulted_on_a_board_with_no_firmware(
+    monkeypatch, empty_cache, tmp_path
+):
+    (tmp_path / "Image").write_bytes(b"stock")
+    monkeypatch.setattr(runner.ownkernel, "stock_image", lambda options: tmp_path / "Image")
+    monkeypatch.setattr(runner.rootfs, "base_layers", lambda arch: [])
+    monkeypatch.setattr(layers, "for_parts", lambda arch, parts: [])
+
+    def boot(options, parts, scale, on_part, console=False):
+        part = Part(parts[0], cases={"mremap": "pass" if options.mode == "off" else "fail"})
+        on_part(part)
+        return [part, Part("health")]
+
+    monkeypatch.setattr(runner, "_boot", boot)
+    options = BootOptions(board="xlnx-zcu102")
+    part, _ = runner.run(options, ["vm-selftests"], "quick", lambda part: None, console=False)
+    assert "mremap: fail, but under the stock kernel: pass" in part.faults

@@ -94,10 +94,10 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
         record = {"version": _STOCK_FORMAT_VERSION, "cases": part.cases}
         (build.out / "cases.json").write_text(json.dumps(record, indent=2))
 
-    arch = options.architecture
+    arch, board = options.architecture, load_board(options.board)
     machine = replace(options, timeout=0, policy=None)
     inputs: list[cache.Input] = [
-        *(str(_STOCK_FORMAT_VERSION), scale, repr(machine), repr(load_board(options.board))),
+        *(str(_STOCK_FORMAT_VERSION), scale, repr(machine), repr(board)),
         process.output([arch.qemu, "--version"]),
         ownkernel.stock_image(options),
         *(
@@ -106,8 +106,8 @@ def _stock_cases(options: BootOptions, name: str, scale: str) -> dict[str, str]:
         ),
         *([options.policy] if options.policy else []),
     ]
-    if options.firmware == "chain":
-        inputs.append(build_firmware(load_board(options.board)).image)
+    if options.firmware == "chain" and board.firmware:
+        inputs.append(build_firmware(board).image)
     entry = cache.entry(
         f"stock-{name}-{arch}", inputs, make, title=f"running {name} on the stock kernel"
     )
