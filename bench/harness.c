@@ -12,8 +12,6 @@
 #include "cycles.h"
 #include "record.h"
 
-#define KERNEL_INVALIDATIONS "/sys/kernel/debug/keel_tlb_invalidations"
-
 enum {
 	MAX_SAMPLES = 100,
 	SKIPPED_STATUS = 77,
@@ -81,10 +79,7 @@ const char *running_workload(void)
 static void read_kernel_counters(struct counts *now)
 {
 	now->of[IDLE_NANOSECONDS] = sum_of(read_text("/proc/timer_list"), ".idle_sleeptime");
-
-	const char *text = read_text(KERNEL_INVALIDATIONS);
-
-	now->of[KERNEL_TLB] = *text ? strtoll(text, NULL, 10) : -1;
+	now->of[KERNEL_TLB] = kernel_invalidations();
 }
 
 static void read_monitor_counters(struct counts *now)

@@ -23,7 +23,6 @@
 #include "record.h"
 
 #define KERNEL_LOG "/dev/kmsg"
-#define KERNEL_INVALIDATIONS "/sys/kernel/debug/keel_tlb_invalidations"
 #define COUNTER_RATE "/sys/firmware/devicetree/base/timer/clock-frequency"
 #define UNPACK_ALONE "initramfs_async=0"
 #define ANSWERED "keel: the services have answered"
@@ -177,15 +176,15 @@ static void print_size(const char *row, long long bytes)
 }
 
 /* The kernel's invalidations are negative if it does not count them. */
-static void print_total(long long nanoseconds, const char *status, long long kernel_invalidations)
+static void print_total(long long nanoseconds, const char *status, long long invalidations)
 {
 	const char *monitor =
 		format_text(" entries=%lld monitor_tlb=%lld", sum_of(status, "\nentries."),
 			    sum_of(status, "\ntlb_invalidations"));
-	const char *kernel = format_text(" kernel_tlb=%lld", kernel_invalidations);
+	const char *kernel = format_text(" kernel_tlb=%lld", invalidations);
 
 	print_sample("row=reset-to-answer operations=1 ns=%lld%s%s", nanoseconds,
-		     *status ? monitor : "", kernel_invalidations >= 0 ? kernel : "");
+		     *status ? monitor : "", invalidations >= 0 ? kernel : "");
 	samples++;
 }
 
@@ -221,12 +220,11 @@ int main(void)
 	stamp_kernel_log();
 
 	const char *status = format_text("%s", read_text(MONITOR_STATUS));
-	const char *counted = read_text(KERNEL_INVALIDATIONS);
-	long long kernel_invalidations = *counted ? strtoll(counted, NULL, 10) : -1;
+	long long invalidations = kernel_invalidations();
 
 	require_everything_on(status);
 	begin_run("boot");
-	print_total(print_stages(nanoseconds_of(counter), status), status, kernel_invalidations);
+	print_total(print_stages(nanoseconds_of(counter), status), status, invalidations);
 	if (*status) {
 		print_size("memory-with-policy", sum_of(status, "\nmonitor_bytes"));
 		print_size("memory-vault", sum_of(status, "\nvault.bytes"));

@@ -17,6 +17,7 @@
 #include "../userspace/guest/domain.h"
 
 #define PREFIX "keel-bench 1"
+#define KERNEL_INVALIDATIONS "/sys/kernel/debug/keel_tlb_invalidations"
 #define CRC32_POLYNOMIAL 0xedb88320U
 
 enum {
@@ -45,6 +46,13 @@ const char *read_text(const char *path)
 		errx(1, "%s is too long", path);
 	text[length] = '\0';
 	return text;
+}
+
+long long kernel_invalidations(void)
+{
+	const char *text = read_text(KERNEL_INVALIDATIONS);
+
+	return *text ? strtoll(text, NULL, 10) : -1;
 }
 
 long long sum_of(const char *text, const char *key)

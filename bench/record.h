@@ -17,6 +17,9 @@ void end_run(unsigned int samples);
 /* Empty if the file is absent. The text lasts until the next call. */
 const char *read_text(const char *path);
 
+/* The kernel's own TLB invalidations so far. -1 unless it is a test kernel, which counts them. */
+long long kernel_invalidations(void);
+
 /* Adds up the first number after each occurrence of `key`. -1 if there is none. */
 long long sum_of(const char *text, const char *key);
 

@@ -34,15 +34,13 @@ def test_a_sample_is_divided_by_its_operations():
     counts = {"idle_ns": 700, "entries": 30, "monitor_tlb": 10, "cycles": 9000}
     (run,), warnings = records.read_log(output(FORK | counts))
     assert (run.samples["fork"], warnings) == ([records.Sample(500, 70, 3, 1, None, 900)], [])
-    units = ("instructions", "nanoseconds", "cycles")
-    assert [run.measurements(unit)["fork"].median for unit in units] == [430, 500, 900]
+    counted, timed = (run.measurements(unit)["fork"] for unit in ("instructions", "nanoseconds"))
+    assert (counted.median, timed.median, timed.cycles) == (430, 500, (900,))
 
 
 def test_one_cpus_idle_time_is_not_taken_from_the_count_of_several():
     (run,), _ = records.read_log(output(FORK | {"idle_ns": 4000}, begin={"cpus": 2}))
     assert run.measurements("instructions")["fork"].median == 500
-    with pytest.raises(KeelError, match="no cycles"):
-        run.measurements("cycles")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r\r\n", "\r"])

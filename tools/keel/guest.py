@@ -160,10 +160,6 @@ class Guest:
         self._run_until(lambda: self._status is not None)
         return Result(self._status or 0, bytes(self._stdout), bytes(self._stderr), self.console)
 
-    def wait_for_output(self, text: bytes) -> None:
-        """Run until the command has written `text` to its standard output."""
-        self._run_until(lambda: text in self._stdout)
-
     def shows(self, pattern: str, seconds: float) -> bool:
         """Whether the console comes to match, before the time is up or the machine is off."""
         deadline = time.monotonic() + seconds

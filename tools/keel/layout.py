@@ -9,18 +9,16 @@ from pathlib import Path
 from keel.architecture import ARM64, ARMV7, Architecture
 from keel.board import Region
 from keel.errors import KeelError
+from keel.image import ARMV7_TEXT_OFFSET, MAGICS
 
 MIB = 1 << 20
 IMAGE_ALIGNMENT = 2 * MIB
 ARMV7_ALIGNMENT_AT = 24
 
 _HEADER = struct.Struct("<8xQQQ24x4s4x")
-_MAGIC = b"ARM\x64"
 _FLAG_ANY_BASE = 1 << 3
 
-_ARMV7_MAGIC = b"ARM\x32"  # Keel's own images have it
 _ZIMAGE_MAGIC = struct.pack("<I", 0x016F2818)
-_ARMV7_TEXT_OFFSET = 0x8000
 _ARMV7_ALIGNMENT = 16 * MIB  # before Linux 5.11
 _ARMV7_BSS_ROOM = 16 * MIB
 
@@ -48,15 +46,15 @@ def read_image_header(path: Path, arch: Architecture = ARM64) -> ImageHeader:
         start = file.read(_HEADER.size).ljust(_HEADER.size, b"\0")
     text_offset, image_size, flags, magic = _HEADER.unpack(start)
     if arch is ARMV7:
-        if magic == _ARMV7_MAGIC:
+        if magic == MAGICS[ARMV7]:  # one of Keel's own
             size = max(image_size, path.stat().st_size)
             return ImageHeader(text_offset, size, armv7_alignment(start))
         # Linux's has no header. Its first instruction is unconditional, in ARM state.
-        if magic == _MAGIC or start[0x24:0x28] == _ZIMAGE_MAGIC or start[3] >> 4 != 0xE:
+        if magic == MAGICS[ARM64] or start[0x24:0x28] == _ZIMAGE_MAGIC or start[3] >> 4 != 0xE:
             raise KeelError(f"{path} is not an ARMv7 Image", remedy)
         size = path.stat().st_size + _ARMV7_BSS_ROOM
-        return ImageHeader(_ARMV7_TEXT_OFFSET, size, _ARMV7_ALIGNMENT)
-    if magic != _MAGIC:
+        return ImageHeader(ARMV7_TEXT_OFFSET, size, _ARMV7_ALIGNMENT)
+    if magic != MAGICS[ARM64]:
         raise KeelError(f"{path} is not an arm64 Image", remedy)
     if image_size == 0 or not flags & _FLAG_ANY_BASE:
         raise KeelError(f"{path} gives no size, or runs only at the start of RAM", remedy)

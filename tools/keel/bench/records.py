@@ -16,7 +16,7 @@ from keel.errors import KeelError
 FORMAT_VERSION = 1
 MAX_LINE = 1024
 
-Unit = Literal["instructions", "nanoseconds", "cycles"]
+Unit = Literal["instructions", "nanoseconds"]
 Fields = Mapping[str, str]
 
 _MARK = "keel-bench"
@@ -111,13 +111,6 @@ class Run:
         }
 
     def _figure(self, sample: Sample, unit: Unit) -> float:
-        if unit == "cycles":
-            if not sample.cycles:
-                raise KeelError(
-                    f"the run of {self.suite} on {self.system} counted no cycles",
-                    "use its nanoseconds, or give the kernel a PMU and CONFIG_PERF_EVENTS",
-                )
-            return sample.cycles
         # With several CPUs one may idle while another works, so their idle time is not the clock's.
         if unit == "instructions" and self.cpus == 1:
             return sample.nanoseconds - (sample.idle_nanoseconds or 0)

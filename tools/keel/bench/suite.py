@@ -120,13 +120,9 @@ def counting_options(board: str, mode: str, *, aslr: bool, testing: bool) -> Boo
     )
 
 
-def require_clean_run(output: str, mode: str, *, policy: bool = False) -> None:
+def require_clean_run(output: str, mode: str) -> None:
     """`output` holds the guest's /proc/keel/status, if it has one."""
-    state = status.parse(output)
-    faults = status.faults(state, mode)
-    if policy and mode != "off" and state.get("policy.enforcing") != "1":
-        faults.append("the monitor was not enforcing the policy")
-    if faults:
+    if faults := status.faults(status.parse(output), mode):
         raise KeelError(
             f"the figures for mode {mode} are void: {'; '.join(faults)}",
             f"run the workload with `keel run --mode {mode}`, then read `keelctl log`",

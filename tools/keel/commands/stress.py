@@ -15,7 +15,7 @@ from keel.ownkernel import add_stock_argument
 from keel.stress import runner
 from keel.stress.results import Part
 
-FORMAT_VERSION = 1
+REPORT_VERSION = 1
 DEFAULT_TIMEOUT = 3600.0
 
 
@@ -68,7 +68,7 @@ def _stress(arguments: argparse.Namespace) -> int:
     results = [part.result for part in parts]
     if arguments.json:
         report = {
-            "version": FORMAT_VERSION,
+            "version": REPORT_VERSION,
             "ok": "fail" not in results,
             "board": options.board,
             "mode": options.mode,

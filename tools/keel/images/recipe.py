@@ -23,6 +23,7 @@ from keel.bundle import Bundle, Contents, Part, check_replaceable, write_bundle
 from keel.errors import KeelError
 from keel.fdt import Fdt
 from keel.firmware import build_firmware
+from keel.flash import plan
 from keel.images import samsung, tfa, uboot, vendor
 from keel.images.disk import write_disk
 from keel.images.probe import build_probe
@@ -35,7 +36,6 @@ from keel.port.check import tree_faults
 
 IMAGE = "Image"
 INITRAMFS = "initramfs.gz"
-DESCRIPTION_FOR_FLASH = "flash.toml"
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class _Recipe:
         for file, path in self.closed.items():
             if not file.fip:
                 self._add(path.name, file.about, path)
-        flash = board.folder / DESCRIPTION_FOR_FLASH
+        flash = board.folder / plan.FILE
         by_serial = board.u_boot and board.u_boot.loads_from == "serial"
         if flash.is_file() and not (self.request.dummies or by_serial):
             self._add(flash.name, "how `keel flash` writes the board", flash)

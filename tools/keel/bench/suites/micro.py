@@ -2,7 +2,7 @@
 """The kernel operations that the monitor takes part in, and loading a program."""
 
 from keel.bench import workload
-from keel.bench.suite import Job, Measurement, Request, Row, Suite
+from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
 from keel.options import BootOptions
 from keel.programs import Program, build_layer
@@ -26,21 +26,21 @@ def _measure(request: Request) -> dict[str, Measurement]:
 SUITE = Suite(
     "system calls, faults, forks and loading a program",
     (
-        Row("syscall", "system call", {"el2": 1, "el1": 1}),
+        Row("syscall", "system call", both_modes(1)),
         Row("pipe", "pipe round trip", {"el2": 3, "el1": 4}),
         Row("fault", "anonymous page fault", {"el2": 8, "el1": 11}),
         Row("fork", "fork, exit", {"el2": 10, "el1": 12}),
         Row("exec", "fork, exec, exit", {"el2": 7, "el1": 9}),
-        Row("fork-16m", "fork, 16 MiB resident", {"el2": 15, "el1": 15}),
+        Row("fork-16m", "fork, 16 MiB resident", both_modes(15)),
         Row(
             "mprotect-16m",
             "mprotect of 16 MiB",
-            {"el2": 15, "el1": 15},
-            budget_by_series={"4.9": {"el2": 40, "el1": 40}},
+            both_modes(15),
+            budget_by_series={"4.9": both_modes(40)},
         ),
         Row("load-dynamic", "load an empty program", {"el2": 9, "el1": 11}),
         Row("load-shell", "load sh -c true", {"el2": 9, "el1": 11}),
-        Row("load-python", "load python3 -c pass", {"el2": 3, "el1": 3}),
+        Row("load-python", "load python3 -c pass", both_modes(3)),
     ),
     _measure,
     jobs=_jobs,

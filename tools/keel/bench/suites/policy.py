@@ -5,7 +5,7 @@ from pathlib import Path
 
 from keel import rootfs
 from keel.bench import modules, workload
-from keel.bench.suite import Job, Measurement, Request, Row, Suite
+from keel.bench.suite import Job, Measurement, Request, Row, Suite, both_modes
 from keel.bench.workload import HARNESS, SOURCES
 from keel.options import BootOptions
 from keel.programs import Program, build_layer
@@ -16,28 +16,23 @@ _PROGRAMS = (
 )
 _TWENTY_TIMES_FASTER = -95
 
-
-def _within(percent: float) -> dict[str, float]:
-    return {"el2": percent, "el1": percent}
-
-
 _FILE_ROWS = (
-    Row("open", "open and close", _within(2)),
-    Row("stat", "stat", _within(2)),
-    Row("create", "create a file", _within(2)),
-    Row("delete", "delete a file", _within(2)),
-    Row("miss", "fstat that misses the cache", _within(0)),
+    Row("open", "open and close", both_modes(2)),
+    Row("stat", "stat", both_modes(2)),
+    Row("create", "create a file", both_modes(2)),
+    Row("delete", "delete a file", both_modes(2)),
+    Row("miss", "fstat that misses the cache", both_modes(0)),
 )
 # In this order: the last two leave 99 apps installed.
 _APP_ROWS = (
     Row("start", "start a component"),
-    Row("start-module", "  the same in a module's domain", _within(1), baseline="start"),
-    Row("module-small", "add a module: 1 domain, 1 type", _within(_TWENTY_TIMES_FASTER)),
-    Row("module-medium", "  10 domains, 25 types", _within(_TWENTY_TIMES_FASTER)),
-    Row("module-large", "  20 domains, 100 types", _within(_TWENTY_TIMES_FASTER)),
+    Row("start-module", "  the same in a module's domain", both_modes(1), baseline="start"),
+    Row("module-small", "add a module: 1 domain, 1 type", both_modes(_TWENTY_TIMES_FASTER)),
+    Row("module-medium", "  10 domains, 25 types", both_modes(_TWENTY_TIMES_FASTER)),
+    Row("module-large", "  20 domains, 100 types", both_modes(_TWENTY_TIMES_FASTER)),
     Row("install-first", "install a signed app with that one"),
-    Row("module-100th", "100th module, against the first", _within(10), baseline="module-large"),
-    Row("install-100th", "100th app, against the first", _within(10), baseline="install-first"),
+    Row("module-100th", "100th module, against the first", both_modes(10), baseline="module-large"),
+    Row("install-100th", "100th app, against the first", both_modes(10), baseline="install-first"),
 )
 # On the stock kernel these reload the policy, which waits for RCU.
 _RELOADS = [f"module-{size}" for size in modules.SIZES]

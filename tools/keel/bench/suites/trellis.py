@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Trellis programs under Keel, beside the same built with -fno-trellis on the stock kernel."""
 
+import functools
 import re
 import shlex
 import shutil
@@ -66,8 +67,12 @@ def _compile_lua(arch: Architecture, protected: bool) -> float:
     return 1000 * sum(60 * int(minutes) + float(seconds) for minutes, seconds in spent)
 
 
-def _compile_both(arch: Architecture, samples: int) -> dict[str, Measurement]:
-    """The two builds run at once, so that a change in the host's speed reaches both."""
+@functools.cache
+def _compile_both(arch: Architecture, samples: int, _seed: int) -> dict[str, Measurement]:
+    """The two builds run at once, so that a change in the host's speed reaches both.
+
+    No guest takes part, so the modes share each seed's samples.
+    """
     with ThreadPoolExecutor(len(_BUILDS)) as pool:
         pairs = [
             list(pool.map(lambda protected: _compile_lua(arch, protected), _BUILDS.values()))
@@ -96,7 +101,7 @@ def _measure(request: Request) -> dict[str, Measurement]:
             replace(request, options=secure, rows=rows), layer, _PROGRAM, _TICKETS
         )
     if protected and _BUILDS.keys() & request.rows:
-        builds = _compile_both(options.architecture, request.samples)
+        builds = _compile_both(options.architecture, request.samples, options.seed)
         results |= {row: result for row, result in builds.items() if row in request.rows}
     return results
 
