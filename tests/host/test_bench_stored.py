@@ -15,9 +15,10 @@ from keel.bench.report import Figure, Result
 from keel.bench.suite import Measurement, Row
 from keel.bench.systems import SYSTEMS
 from keel.errors import KeelError
+from keel.paths import SOURCE_ROOT
 
 # A real run's. Every release must open it, so it is never written again.
-VERSION_1 = Path(__file__).with_name("bench-result-1.json")
+VERSION_1 = SOURCE_ROOT / "tests" / "stored" / "1" / "bench-result.json"
 SMALL = stored.as_json(report(result(stock=1000, el2=1040)))
 ODD_VALUES = [None, True, 0, -1, 1e-300, 1e17, 10**30, "", "x", "\x1b", "\ud800", [], [0], {}]
 

@@ -7,18 +7,44 @@ import struct
 
 import pytest
 
-from keel import board, bootimage, bootpolicy, bundle, image
+from keel import anchors, board, bootimage, bootpolicy, bundle, image, uart
+from keel.apps import package
+from keel.bench import records, stored
 from keel.errors import KeelError
+from keel.flash import journal, plan
 from keel.paths import SOURCE_ROOT
 from keel.policy import image as policy_image
+from keel.trellis import graph, metadata, order
 
 PAGE = SOURCE_ROOT / "docs" / "formats.md"
+
+
+def defined(file, name):
+    return int(re.search(rf'#define {name} "?(\d+)', (SOURCE_ROOT / file).read_text())[1])
+
+
 VERSIONS = {
     "The monitor's ABI": image.ABI_VERSION,
     "The boot image": bootimage.MANIFEST_VERSION,
     "The policy image": policy_image.VERSION,
     "The bundle": bundle.VERSION,
     "The board description": board.VERSION,
+    "The module image": defined("monitor/include/keel/module.h", "KEEL_MODULE_VERSION"),
+    "The flash plan": plan.VERSION,
+    "The flash journal": journal.VERSION,
+    "A UART driver": uart.VERSION,
+    "Anchored edits": anchors.FORMAT_VERSION,
+    "An app's package": package.VERSION,
+    "An installed app's record": defined("userspace/package-manager/record.h", "RECORD_VERSION"),
+    "The table of services": defined("userspace/context-manager/table.c", "TABLE_VERSION"),
+    "The order of levels": int(order.VERSION),
+    "An object file's graph": int(graph.VERSION),
+    "A program's levels": metadata.VERSION,
+    "Credentials and the rollback counter": defined(
+        "capability-vault/authority/storage.c", "STORAGE_VERSION"
+    ),
+    "A board's benchmark log": records.FORMAT_VERSION,
+    "A benchmark's result": stored.VERSION,
 }
 
 
@@ -27,7 +53,7 @@ def test_each_has_its_version_and_a_reference():
     assert {name: int(version) for name, _, _, version in rows} == VERSIONS
     for _, page, anchor, _ in rows:
         headings = re.findall(r"^#+ (.*)", PAGE.with_name(page).read_text(), re.MULTILINE)
-        assert anchor in [text.lower().replace("'", "").replace(" ", "-") for text in headings]
+        assert anchor in [re.sub("['.,]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
 def other_kernel(folder):
