@@ -64,6 +64,12 @@ def as_c_reads(folder, manifest, expressions):
     return dict(zip(expressions, map(int, result.stdout.split()), strict=True))
 
 
+@pytest.mark.parametrize("check", bootimage.CHECKS)
+def test_keelctl_has_a_name_for_each_check_that_can_be_off(check):
+    entry = f'{{KEEL_CHECK_{check.upper().replace("-", "_")}, "{check}"}}'
+    assert entry in (SOURCE_ROOT / "userspace" / "keelctl" / "status.c").read_text()
+
+
 def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
     digest, last = hashlib.sha256(kernel(text_offset=0x80000)).digest(), BOARD.denied[-1]
     expected = {

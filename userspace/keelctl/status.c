@@ -19,6 +19,7 @@ static const struct {
 	{KEEL_CHECK_STAGE2, "stage2"},
 	{KEEL_CHECK_LOG, "log"},
 	{KEEL_CHECK_SCAN, "scan"},
+	{KEEL_CHECK_RIGHTS, "rights"},
 	{KEEL_CHECK_MEDIATOR, "mediator"},
 };
 #define CHECKS (sizeof(checks) / sizeof(checks[0]))
