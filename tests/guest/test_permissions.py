@@ -14,15 +14,11 @@ from keel.apps import package, signer, weather
 from keel.apps.layer import EXAMPLE
 from keel.guest import run_guest
 from keel.initramfs import GuestFile
-from keel.paths import SOURCE_ROOT
 from keel.programs import Program, build_layer
+from real_inputs import ANDROID_9, KONTALK, KONTALK_OVERLAY, needs_data
 from targets import targets
 
 HELPERS = Path(__file__).parents[1] / "permissions"
-MANIFESTS = SOURCE_ROOT.parent / "shared" / "data" / "manifests"
-KONTALK = MANIFESTS / "kontalk-4.2.0.AndroidManifest.xml"
-ANDROID_9 = MANIFESTS / "android9-framework.AndroidManifest.xml"
-OVERLAY = SOURCE_ROOT / "userspace" / "examples" / "kontalk" / "AndroidManifest.overlay.xml"
 
 FINE, COARSE, DENIED = "52.2053 N 0.1218 E", "52 N 0 E", "denied"
 REFUSED = "ECONNREFUSED"
@@ -98,7 +94,7 @@ def options(request, tmp_path_factory):
     files = [GuestFile(folder, "/p"), GuestFile(HELPERS / "converse.sh", "/")]
     if KONTALK.exists():
         write("kontalk", KONTALK.read_bytes())
-        overlay = package.Member(OVERLAY.name.encode(), OVERLAY.read_bytes())
+        overlay = package.Member(KONTALK_OVERLAY.name.encode(), KONTALK_OVERLAY.read_bytes())
         write("kontalk-split", KONTALK.read_bytes(), more=[overlay])
         files.append(GuestFile(ANDROID_9, "/android9.xml"))
     return replace(
@@ -306,7 +302,7 @@ def test_a_service_can_die_and_come_back(guest):
     assert guest["death"][-2:] == ["ENODATA", "3"]
 
 
-@pytest.mark.skipif(not KONTALK.exists(), reason="../shared/data is absent")
+@needs_data
 def test_kontalks_processes_hold_what_the_plan_says(guest):
     assert guest["kontalk"] == ["3 3"] * len(KONTALK_COMPONENTS)
     assert guest["kontalk split"] == ["3 0", "0 3", "0 1", "0 0"]

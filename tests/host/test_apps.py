@@ -16,9 +16,8 @@ from keel.architecture import ARCHITECTURES
 from keel.errors import KeelError
 from keel.paths import SOURCE_ROOT
 from keel.policy import build, compile_policy
+from real_inputs import ANDROID_9, DATA, KONTALK, needs_data
 
-DATA = SOURCE_ROOT.parent / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
 LEVEL = "s0:c0,c256,c512,c768"
 LINE = f"user=_app seinfo=notes name={PACKAGE}:x domain=untrusted_app levelFrom=all"
 NOTE_FILE = "u:object_r:org_example_notes.note_file:s0"
@@ -47,8 +46,7 @@ def android_9(folder):
     """Makes the folder a system's too."""
     for name in ("seapp_contexts", "mac_permissions.xml"):
         (folder / name).symlink_to(DATA / "aosp-9" / name)
-    framework = DATA / "manifests" / "android9-framework.AndroidManifest.xml"
-    (folder / "permissions.xml").symlink_to(framework)
+    (folder / "permissions.xml").symlink_to(ANDROID_9)
     return folder
 
 
@@ -309,7 +307,7 @@ def test_seapps_example_on_android_9(tmp_path):
 
 @needs_data
 def test_a_real_manifest_under_android_9s_contexts(tmp_path):
-    (tmp_path / MANIFEST).symlink_to(DATA / "manifests" / "kontalk-4.2.0.AndroidManifest.xml")
+    (tmp_path / MANIFEST).symlink_to(KONTALK)
     record = plan(tmp_path, android_9(tmp_path))
     assert (len(record["permissions"]), len(record["components"])) == (25, 35)
     assert set(contexts(record).values()) == {"u:r:untrusted_app_25:s0:c512,c768"}

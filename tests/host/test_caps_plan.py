@@ -8,13 +8,7 @@ import pytest
 
 from keel import cli
 from keel.apps import weather
-from keel.paths import SOURCE_ROOT
-
-MANIFESTS = SOURCE_ROOT.parent / "shared" / "data" / "manifests"
-KONTALK = MANIFESTS / "kontalk-4.2.0.AndroidManifest.xml"
-ANDROID_9 = MANIFESTS / "android9-framework.AndroidManifest.xml"
-OVERLAY = SOURCE_ROOT / "userspace" / "examples" / "kontalk" / "AndroidManifest.overlay.xml"
-needs_data = pytest.mark.skipif(not KONTALK.exists(), reason="../shared/data is absent")
+from real_inputs import ANDROID_9, KONTALK, KONTALK_OVERLAY, needs_data
 
 EXAMPLE = weather.MANIFEST.read_text()
 PACKAGE = "org.example.weather"
@@ -234,7 +228,7 @@ def test_kontalk_is_one_process(plan):
 
 @needs_data
 def test_the_overlay_splits_kontalk(plan):
-    report = plan(KONTALK.read_bytes(), "--permissions", ANDROID_9, "--overlay", OVERLAY)
+    report = plan(KONTALK.read_bytes(), "--permissions", ANDROID_9, "--overlay", KONTALK_OVERLAY)
     assert {it["process"].partition(":")[2]: it["rights"] for it in report["components"]} == {
         "": {},
         "network": {},

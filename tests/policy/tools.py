@@ -9,12 +9,11 @@ from pathlib import Path
 import pytest
 
 from keel import cache, debian, rootfs
-from keel.paths import SOURCE_ROOT
 from keel.policy import build, compile_policy
 from policy import generate, modules
+from real_inputs import DATA
 
 HERE = Path(__file__).parent
-DATA = SOURCE_ROOT.parent / "shared" / "data"
 OWN_POLICY = sorted(rootfs.POLICY_SOURCES.glob("*.cil"))
 # Types that both Android and the project's policy have.
 TARGETS = [
