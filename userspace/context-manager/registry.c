@@ -15,8 +15,7 @@
 
 struct keel_binder *binder;
 static struct published *services;
-/* One for each handle, never freed: a queued message can keep a handle after its service has gone.
- */
+/* One for each handle, never freed: a queued message can keep a handle whose service is gone. */
 static struct keel_watcher watchers[HANDLES_MAX];
 
 const char *full_service_name(const struct client *client, const char *name)

@@ -40,8 +40,7 @@ static bool is_signed(const struct package *package)
 		memcmp(digest, signed_digest, sizeof(digest)) == 0) ||
 	       refuse(source, 0,
 		      "the signature is wrong: the package changed after it was signed; copy or "
-		      "pack it "
-		      "again");
+		      "pack it again");
 }
 
 const char *verify_signature(const struct package *package)
