@@ -12,7 +12,7 @@ include $(ARCH_DIR)/flags.mk
 MODE_SOURCES_el2 := $(addprefix $(ARCH_DIR)/,mode_el2.c trap.c entry_el2.S) $(SHIM)/hvc.S
 MODE_SOURCES_el1 := $(addprefix $(ARCH_DIR)/,mode_el1.c entry_el1.S) $(SHIM)/gate.S
 TEST_SOURCES_1 := $(wildcard testing/*.c) testing/power_$(ARCH).S
-PORTABLE := core services levels selinux policy ../capability-vault
+PORTABLE := core services code levels selinux policy ../capability-vault
 SOURCES := $(sort $(wildcard $(PORTABLE:=/*.c))) $(MODE_SOURCES_$(MODE)) \
 	$(sort $(TEST_SOURCES_$(TESTING))) \
 	$(filter-out %/string.c,$(sort $(wildcard arch/arm/*.c))) \
@@ -51,7 +51,7 @@ $(OUT)/fdt.o: $(FDT_SOURCES) arch/arm/fdt_header.h
 	$(CROSS_COMPILE)gcc $(CFLAGS) -O3 -Wall -Werror $(INCLUDES) -include arch/arm/fdt_header.h \
 		-fdata-sections -nostdlib -r $(FDT_SOURCES) -o $@
 
-# The scanner runs only in the lock, when the vector registers hold nothing yet.
+# scan_find() runs only in the lock, when the vector registers hold nothing yet.
 $(OUT)/scan.o: $(ARCH_DIR)/scan.c $(ARCH_DIR)/scan.h
 	$(CROSS_COMPILE)gcc $(filter-out $(PLAIN_ACCESSES),$(CFLAGS)) -O3 $(WARNINGS) -Iarch/arm -c $< -o $@
 

@@ -24,6 +24,7 @@ enum keel_status frame_protection(uint32_t state)
 	case FRAME_DENIED:
 		return check_enabled(KEEL_CHECK_HIDDEN_MEMORY) ? KEEL_DENIED_MEMORY : KEEL_OK;
 	case FRAME_TEXT:
+	case FRAME_CODE:
 	case FRAME_RODATA:
 	case FRAME_PUBLISHED:
 		return KEEL_CODE_ACCESS;

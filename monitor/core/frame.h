@@ -8,12 +8,13 @@
  *     data, unmapped  <->  FRAME_FREE  <->  a table, unlinked and empty
  *     data, unmapped   ->  FRAME_VAULT
  *     data, unmapped  <->  FRAME_SEALED
+ *     FRAME_FREE      <->  FRAME_CODE
  *     FRAME_FREE, or a user table that is unlinked and empty  <->  FRAME_REALM
  *
  * and these hold whenever no call is running:
  *
  *   F1  Every table that a root reaches has the type for its level and half, and one link to it.
- *   F2  A pool frame is mapped by the linear map alone, read-only.
+ *   F2  A pool frame is mapped by the linear map alone, read-only. FRAME_CODE has its text too.
  *   F3  A frame that was a table is rewritten only after a TLB flush (FRAME_STALE).
  *
  * FRAME_BUSY is a lock. Order: a table, then its child; a linear map table, then pool frames.
@@ -44,6 +45,7 @@
 #define FRAME_VAULT (FRAME_TYPED | 7U)	/* like published, and for good */
 #define FRAME_SEALED (FRAME_TYPED | 8U) /* data of a level above 0 */
 #define FRAME_REALM (FRAME_TYPED | 9U)	/* the pool's, and lent for a space's levels */
+#define FRAME_CODE (FRAME_TYPED | 10U)	/* the pool's, and lent for a module's text */
 #define FRAME_TABLE (FRAME_TYPED | 0x10U)
 #define FRAME_KERNEL_HALF 0x4U
 #define FRAME_LEVEL 0x3U

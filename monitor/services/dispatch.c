@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* Every call to a service, and every event in the life of a space. */
+#include "code.h"
 #include "levels.h"
 #include "log.h"
 #include "selinux.h"
@@ -30,6 +31,8 @@ static NOINLINE struct reply slower_call(uintptr_t number, uint64_t a, uint64_t 
 		return selinux_manage(cpu, a, b, c);
 	if (number == KEEL_CALL_LEVELS)
 		return levels_call(cpu, a, b, c);
+	if (number == KEEL_CALL_CODE)
+		return code_call(cpu, a, b, c);
 	if (monitor.phase != PHASE_LOCKED)
 		return refuse(cpu, KEEL_NO_SUCH_CALL, a, b, number);
 

@@ -44,7 +44,8 @@ static void visit_leaf(uint64_t leaf, uint32_t table, bool counted, bool taking)
 		}
 		if (!taking)
 			continue;
-		expect(kernel ? (leaf & KERNEL_LEAF_NO_EXEC) || state == FRAME_TEXT
+		expect(kernel ? (leaf & KERNEL_LEAF_NO_EXEC) || state == FRAME_TEXT ||
+					state == FRAME_CODE
 			      : leaf & DESC_KERNEL_NO_EXEC);
 		if (frame_protection(state) == KEEL_OK || (state == FRAME_SEALED && !counted))
 			continue;
@@ -97,13 +98,14 @@ static void check_leftovers(void)
 		uint32_t state = monitor.frames[i];
 		phys_t frame = (monitor.first_frame + i) << PAGE_SHIFT;
 		bool table = frame_is_table(state);
+		bool lent = state == FRAME_REALM || state == FRAME_CODE;
 
 		expect(!(state & FRAME_BUSY));
 		expect(!frame_is_data(state) || state == 0);
 		expect(!table || !(state & FRAME_LINKED) == !(state & FRAME_SEEN));
-		if ((table && (state & FRAME_LINKED)) || state == FRAME_REALM)
+		if ((table && (state & FRAME_LINKED)) || lent)
 			found.live_tables++;
-		if (((state & FRAME_TYPE) == FRAME_FREE || table || state == FRAME_REALM) &&
+		if (((state & FRAME_TYPE) == FRAME_FREE || table || lent) &&
 		    !range_holds(monitor.kernel.rodata, frame))
 			found.pool_frames++;
 	}

@@ -57,7 +57,7 @@ def as_c_reads(folder, manifest, expressions):
         '#include <stdio.h>\n#include "manifest.h"\n'
         f"int main(void) {{ struct manifest m; fread(&m, sizeof(m), 1, stdin); {lines} }}"
     )
-    folders = ("include", "core", "services", "selinux", "levels", "arch/host", "arch/arm")
+    folders = ("include", "core", "services", "code", "selinux", "levels", "arch/host", "arch/arm")
     includes = [f"-I{SOURCE_ROOT / 'monitor' / name}" for name in folders]
     subprocess.run(["gcc", *includes, "read.c", "-o", "read"], cwd=folder, check=True)
     result = subprocess.run(folder / "read", input=manifest, capture_output=True, check=True)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Who may set the policy: the manifest's hash and key, and signed updates. OpenSSL signs."""
+"""The manifest's word on the policy, and signatures on updates and modules. OpenSSL signs."""
 
 import hashlib
 import struct
@@ -78,8 +78,9 @@ def public_key(key: Path) -> bytes:
     return der.removeprefix(_P256_PREFIX)
 
 
-def is_development(key: Path) -> bool:
-    return key == development_key() or public_key(key) == public_key(development_key())
+def is_development(key: Path, purpose: str = "policy") -> bool:
+    made = development_key(purpose)
+    return key == made or public_key(key) == public_key(made)
 
 
 def unsigned(image: bytes) -> bytes:

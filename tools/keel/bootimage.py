@@ -15,6 +15,7 @@ from keel.layout import ARMV7_ALIGNMENT_AT, armv7_alignment
 MANIFEST_VERSION = 1
 MODES = {"el1": 1, "el2": 2}
 NO_LEVEL_AUTHORITY = bytes(136)  # a struct keel_authority
+NO_CODE_AUTHORITY = bytes(2120)  # a struct code_authority
 CHECKS = {
     "hidden-memory": 1 << 1,
     "stage2": 1 << 2,
@@ -46,6 +47,7 @@ def pack(
     policy: bytes | None = None,
     policy_key: Path | None = None,
     level_authority: bytes = NO_LEVEL_AUTHORITY,
+    code_authority: bytes = NO_CODE_AUTHORITY,
 ) -> bytes:
     is_armv7 = board.architecture is ARMV7
     if is_armv7:
@@ -83,6 +85,8 @@ def pack(
             level_authority,
             struct.pack("<Q", len(board.denied)),
             *(struct.pack("<QQ", item.base, item.base + item.size) for item in board.denied),
+            bytes(16 * (MAX_DENIED - len(board.denied))),
+            code_authority,
         ]
     )
 
@@ -118,6 +122,7 @@ def build(
     policy: bytes | None = None,
     policy_key: Path | None = None,
     level_authority: bytes = NO_LEVEL_AUTHORITY,
+    code_authority: bytes = NO_CODE_AUTHORITY,
 ) -> Path:
     if disabled_checks and not testing:
         raise KeelError("a release monitor has every check on", "leave out --release")
@@ -132,6 +137,7 @@ def build(
         policy=policy,
         policy_key=policy_key,
         level_authority=level_authority,
+        code_authority=code_authority,
     )
 
     def make(build: cache.Build) -> None:

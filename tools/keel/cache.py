@@ -164,6 +164,15 @@ def entry(name: str, inputs: Sequence[Input], make: Callable[[Build], None], *, 
                 _prune(name, build.scratch)
 
 
+@contextmanager
+def unkept(name: str, *, title: str) -> Iterator[Build]:
+    """A build that makes no entry, under the lock of the entries called `name`."""
+    with lock(name), _staging(name, title) as build:
+        progress(title)
+        build.log.write_bytes(b"")
+        yield build
+
+
 def manifest(path: Path) -> dict[str, Any]:
     """What was recorded about the entry at `path`."""
     return dict(json.loads((path / MANIFEST).read_text()))

@@ -4,10 +4,11 @@
 import re
 from pathlib import Path
 
-from keel import debian, monitor, ownkernel, vmlinux
+from keel import debian, monitor, vmlinux
 from keel.architecture import ARM64, Architecture
 from keel.errors import KeelError
 from keel.firmware import Flash
+from keel.kernel import built_with
 from keel.machine import Machine
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
@@ -18,7 +19,7 @@ def write_script(machine: Machine, options: BootOptions) -> Path:
     assert machine.gdb_socket
     arch = options.architecture
     lines = []
-    own = options.kernel and ownkernel.built_with(options.kernel, Path("vmlinux"))
+    own = options.kernel and built_with(options.kernel, Path("vmlinux"))
     if kernel := machine.vmlinux or own:
         lines += [f"file {_quoted(kernel)}"]
     if machine.flash:

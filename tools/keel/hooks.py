@@ -17,7 +17,7 @@ _OVERLAYS = (SOURCE_ROOT / "kernel-hooks" / "linux", SOURCE_ROOT / "el1-shim" / 
 _ABI = [
     SOURCE_ROOT / "monitor" / "include" / "keel" / name
     for name in (
-        *("abi.h", "counter.h", "levels.h", "rights.h"),
+        *("abi.h", "code.h", "counter.h", "levels.h", "rights.h"),
         *("store.h", "ticket.h", "trellis.h", "vault.h"),
     )
 ]

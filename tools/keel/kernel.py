@@ -20,6 +20,7 @@ _MAKE_VARIABLES = (
 )
 _RESULTS = ("arch/{}/boot/Image", "vmlinux", "System.map", ".config")
 TEST_MODULE = Path("security/keel/selftest/keel_selftest_module.ko")
+TEST_IMPORTER = TEST_MODULE.with_name("keel_selftest_importer.ko")
 
 
 @dataclass(frozen=True)
@@ -72,11 +73,6 @@ class Kernel:
     def config(self) -> Path:
         return self.directory / ".config"
 
-    @property
-    def test_module(self) -> Path:
-        """Only a test kernel has it."""
-        return self.directory / TEST_MODULE.name
-
 
 @dataclass(frozen=True)
 class Workspace:
@@ -94,6 +90,13 @@ class Workspace:
             f"CROSS_COMPILE={self.architecture.cross_compile}",
         ]
         return ["make", toolchain.make_jobs(), *place, *target, *_MAKE_VARIABLES, *arguments]
+
+
+def built_with(image: Path, file: Path) -> Path | None:
+    """A file of the same build: beside the Image, or where `make` left it, at `file`."""
+    image = image.resolve()
+    places = [image.with_name(file.name), *(top / file for top in image.parents[3:4])]
+    return next((place for place in places if place.is_file()), None)
 
 
 def parse_config(text: str) -> dict[str, str]:
@@ -146,11 +149,11 @@ def build_kernel(variant: Variant) -> Kernel:
     compiler = toolchain.version(variant.architecture.cross_compile)
 
     def make(build: cache.Build) -> None:
-        objects = _compile(variant, source, build)
+        objects = _compile(variant, source, build).objects
         for result in _RESULTS:
             shutil.copy(objects / result.format(variant.architecture.linux), build.out)
-        if variant.testing:
-            shutil.copy(objects / TEST_MODULE, build.out)
+        for module in (TEST_MODULE, TEST_IMPORTER) if variant.testing else ():
+            shutil.copy(objects / module, build.out)
         build.manifest.update(
             variant=variant.name,
             compiler=compiler,
@@ -168,7 +171,23 @@ def build_kernel(variant: Variant) -> Kernel:
     return Kernel(cache.entry(f"kernel-{variant.name}", inputs, make, title=title))
 
 
-def _compile(variant: Variant, source: Path, build: cache.Build) -> Path:
+def build_modules(variant: Variant, folder: Path) -> list[Path]:
+    """Compiles a folder's modules in place, against the objects of Keel's own kernel."""
+    folder = folder.resolve()
+    if not any((folder / name).is_file() for name in ("Kbuild", "Makefile")):
+        raise KeelError(f"{folder} has no Kbuild or Makefile", "write `obj-m += NAME.o` in Kbuild")
+    if not re.fullmatch(r"[\w/.+@-]+", str(folder)):
+        raise KeelError(
+            f"Linux's build cannot take the path {folder}", "use one without spaces or punctuation"
+        )
+    source = _source_entry()
+    with cache.unkept(f"kernel-{variant.name}", title="building the modules") as build:
+        space = _compile(variant, source, build)
+        build.run(space.make(f"M={folder}", "modules"), remedy="correct the error above")
+    return sorted(folder.rglob("*.ko"))
+
+
+def _compile(variant: Variant, source: Path, build: cache.Build) -> Workspace:
     """Bring a variant's O= directory up to date. The lock on its cache entry guards that too."""
     home = cache.directory("work", source.name, variant.name)
     space = Workspace(home / "linux", home / "objects", variant.architecture)
@@ -181,7 +200,7 @@ def _compile(variant: Variant, source: Path, build: cache.Build) -> Path:
     build.run(space.make(f"KCONFIG_ALLCONFIG={requested}", "allnoconfig"))
     verify_config(requested.read_text(), (space.objects / ".config").read_text())
     build.run(space.make("Image", "modules"))
-    return space.objects
+    return space
 
 
 def _link_tree(build: cache.Build, source: Path, destination: Path) -> None:

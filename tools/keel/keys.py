@@ -15,8 +15,10 @@ PURPOSES = {
     "root": "TF-A's root of trust, whose hash is in BL1 and BL2",
     "image": "signs the FIT; U-Boot has its public half",
     "policy": "signs policy updates; the manifest has its public half",
+    "module": "signs kernel modules; the manifest has its public half",
 }
 
+_FOR_THE_MONITOR = ("policy", "module")  # P-256
 _RSA_BITS = 2048  # what TF-A's QEMU port verifies
 _MAKE_RSA = ("genpkey", "-algorithm", "RSA", "-pkeyopt", f"rsa_keygen_bits:{_RSA_BITS}")
 _FILE_SIZE_MAX = 64 << 10
@@ -31,14 +33,14 @@ class Key:
 
 
 def _recipe(purpose: str) -> tuple[str, ...]:
-    return authority.MAKE_KEY if purpose == "policy" else _MAKE_RSA
+    return authority.MAKE_KEY if purpose in _FOR_THE_MONITOR else _MAKE_RSA
 
 
 def _clean(purpose: str, path: Path) -> bytes:
     """The private key as OpenSSL writes it, if it suits the purpose."""
     given = read_file(path, _FILE_SIZE_MAX)
     pem = authority.openssl("pkey", "-passin", "pass:", given=given)
-    if purpose == "policy":
+    if purpose in _FOR_THE_MONITOR:
         authority.public_key(path)
         wanted, suits = "a private key", bool(pem)
     else:

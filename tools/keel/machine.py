@@ -27,7 +27,8 @@ from keel.fdt import Fdt
 from keel.firmware import Flash, build_firmware
 from keel.image import find_layout, read_layout
 from keel.initramfs import write_initramfs
-from keel.kernel import Variant, build_kernel
+from keel.kernel import Kernel, Variant, build_kernel
+from keel.kmod import listing
 from keel.layout import MIB, Layout, read_image_header
 from keel.loading import TREE_ROOM, place_image, u_boot_steps
 from keel.options import HYPERVISORS, BootOptions
@@ -134,6 +135,8 @@ def guest_layers(options: BootOptions, board: Board, folder: Path) -> list[Path]
     layers = [*rootfs.base_layers(board.architecture), *authority, *options.layers]
     if options.policy:
         layers.append(bootpolicy.write_layer(folder / "policy.cpio", options.policy, options.mode))
+    if options.modules:
+        layers.append(listing.write_layer(folder / "modules.cpio", options, kernel_image(options)))
     return layers
 
 
@@ -172,13 +175,16 @@ def kernel_variant(options: BootOptions) -> Variant:
     )
 
 
+def kernel_image(options: BootOptions) -> Path:
+    return options.kernel or build_kernel(kernel_variant(options)).image
+
+
 def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
     """The image to boot, and the kernel's symbols if Keel built it."""
-    image, vmlinux = options.kernel, None
-    if image is None:
-        kernel = build_kernel(kernel_variant(options))
-        image, vmlinux = kernel.image, kernel.vmlinux
+    image = kernel_image(options)
+    vmlinux = None if options.kernel else Kernel(image.parent).vmlinux
     if options.mode != "off":
+        modules = listing.listed(options, image).values()
         image = bootimage.build(
             image,
             options.mode,
@@ -188,6 +194,7 @@ def boot_image(options: BootOptions, board: Board) -> tuple[Path, Path | None]:
             policy=bootpolicy.read_image(options.policy) if options.policy else None,
             policy_key=options.policy_key,
             level_authority=levelauthority.for_manifest(levelauthority.choose(options, board)),
+            code_authority=listing.for_manifest(modules, listing.key(options)),
         )
     return image, vmlinux
 

@@ -10,7 +10,7 @@ from keel.paths import SOURCE_ROOT
 
 _MONITOR = SOURCE_ROOT / "monitor"
 _SHIM = SOURCE_ROOT / "el1-shim"
-PORTABLE = ("core", "services", "levels", "selinux", "policy", "../capability-vault")
+PORTABLE = ("core", "services", "code", "levels", "selinux", "policy", "../capability-vault")
 _FOLDERS = ("include", *PORTABLE, "testing", "arch/arm")
 
 

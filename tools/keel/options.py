@@ -43,6 +43,8 @@ class BootOptions:
     append: str = ""
     policy: Path | None = POLICY_SOURCES  # an image, or a folder of CIL
     policy_key: Path | None = None  # checks updates; by default the development key
+    modules: tuple[Path, ...] = ()  # kernel modules for the manifest to list
+    module_key: Path | None = None  # checks the others; see kmod.listing.key()
     authority: str | None = None  # for levels; by default OP-TEE where there is one
     verified_boot: bool = False
     keys: Path | None = None  # from `keel keys make`; by default the development keys
@@ -130,11 +132,26 @@ def add_software_arguments(group: argparse._ArgumentGroup) -> None:
         help="accept policy updates signed with this P-256 key (default: the development key)",
     )
     add(
+        "--module",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="list this kernel module in the manifest, and put it in /lib/modules; may be repeated",
+    )
+    add(
+        "--module-key",
+        type=Path,
+        metavar="PEM",
+        help="admit kernel modules signed with this P-256 key (default: the development key in "
+        "a test build, and none in a release)",
+    )
+    add(
         "--keys",
         type=Path,
         metavar="FOLDER",
-        help="trust the keys from `keel keys make`, for policy updates and --verified-boot "
-        "(default: the development keys)",
+        help="trust the keys from `keel keys make`, for policy updates, modules and "
+        "--verified-boot (default: the development keys)",
     )
     add(
         "--authority",
@@ -248,6 +265,8 @@ def software_options(options: BootOptions, arguments: argparse.Namespace) -> Boo
         append=" ".join(arguments.append),
         policy=None if arguments.policy == "none" else Path(arguments.policy),
         policy_key=arguments.policy_key or (arguments.keys and keys.find("policy", arguments.keys)),
+        modules=tuple(arguments.module),
+        module_key=arguments.module_key or (arguments.keys and keys.find("module", arguments.keys)),
         keys=arguments.keys,
         authority=arguments.authority,
         files=tuple(map(GuestFile.parse, arguments.add)),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from keel.errors import KeelError
-from keel.kernel import TEST_MODULE, Variant, build_kernel
+from keel.kernel import Variant, build_kernel
 from keel.options import BootOptions
 
 BUILT_SERIES = "6.1"  # of the kernels that Keel builds
@@ -59,15 +59,3 @@ def as_stock(options: BootOptions) -> BootOptions:
 def stock_image(options: BootOptions) -> Path:
     variant = Variant(False, options.test_kernel, options.architecture)
     return as_stock(options).kernel or build_kernel(variant).image
-
-
-def built_with(image: Path, file: Path) -> Path | None:
-    """A file of the same build: beside the Image, or where `make` left it, at `file`."""
-    image = image.resolve()
-    places = [image.with_name(file.name), *(top / file for top in image.parents[3:4])]
-    return next((place for place in places if place.is_file()), None)
-
-
-def test_module(options: BootOptions) -> Path | None:
-    """The selftest's module for the stock kernel."""
-    return built_with(stock_image(options), TEST_MODULE)

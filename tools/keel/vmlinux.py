@@ -41,8 +41,9 @@ class Text:
         return function if function and address < function.address + function.size else before[-1]
 
 
-def symbols(path: Path) -> list[Symbol]:
-    command = [architecture_of(path).tool("nm"), "--defined-only", "--portability", "--", str(path)]
+def symbols(path: Path, *, global_only: bool = False) -> list[Symbol]:
+    command = [architecture_of(path).tool("nm"), "--defined-only", "--portability"]
+    command += [*(["--extern-only"] if global_only else []), "--", str(path)]
     found = []
     for line in process.output(command, remedy=_REMEDY).splitlines():
         # A name may hold spaces, and a missing size is an empty field.

@@ -173,6 +173,7 @@ _Noreturn void boot_first_cpu(const void *tree)
 	levels_init(&manifest.levels);
 	if (manifest.levels.kind == KEEL_AUTHORITY_KEY)
 		selinux_use_counter((const void *)manifest.levels.key, levels_boot_nonce());
+	code_init(&manifest.code, manifest.kernel_sha256);
 	mode_init(&machine.map);
 	gate_install();
 	machine_write(&machine, tree, arch_memory(tree_copy), (size_t)manifest.tree_size);

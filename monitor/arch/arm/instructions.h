@@ -19,6 +19,8 @@ enum instruction_class {
 	 INSTRUCTION_SET_WAY)
 
 uint32_t scan_classify(uint32_t instruction);
+/* All that starts in a word, given the word that follows it. */
+uint32_t scan_classify_word(uint32_t word, uint32_t next);
 
 /* The index of the first word in which a forbidden instruction starts, or else `count`. */
 size_t scan_find(const uint32_t *text, size_t count, uint32_t forbidden);

@@ -4,6 +4,7 @@
 #define ARM_MANIFEST_H
 
 #include "base.h"
+#include "code.h"
 #include "levels.h"
 #include "selinux.h"
 #include "uart.h"
@@ -30,6 +31,7 @@ struct manifest {
 	struct keel_authority levels;
 	uint64_t denied_count;
 	struct range denied[MANIFEST_DENIED_MAX];
+	struct code_authority code;
 };
 
 /* The linker script places these. */

@@ -11,7 +11,7 @@ SECTIONS
 	.rodata : {
 		manifest = .;
 		BYTE(0)
-		. = manifest + 1024;
+		. = manifest + 4096;
 		*(.rodata .rodata.*)
 	}
 	.relocations : ALIGN(8) {

@@ -45,6 +45,17 @@ uint32_t scan_classify(uint32_t instruction)
 	return INSTRUCTION_HARMLESS;
 }
 
+/* This runs after the lock too, when the vector registers are the kernel's. */
+#ifdef __aarch64__
+__attribute__((target("general-regs-only"), flatten))
+#endif
+uint32_t
+scan_classify_word(uint32_t word, uint32_t next)
+{
+	(void)next;
+	return scan_classify(word);
+}
+
 /*
  * A million instructions lie on the way to every boot. These two tests hold for all that is
  * forbidden and for little else. They take a word as four bytes, and have no branch, so the

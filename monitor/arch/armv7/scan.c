@@ -70,12 +70,16 @@ uint32_t scan_classify_thumb(uint32_t first, uint32_t second)
 	return INSTRUCTION_HARMLESS;
 }
 
+uint32_t scan_classify_word(uint32_t word, uint32_t next)
+{
+	return scan_classify(word) | scan_classify_thumb(word, word >> 16) |
+	       scan_classify_thumb(word >> 16, next);
+}
+
 /* What follows the text cannot be executed, and the gate starts with no second half of these. */
 static uint32_t classify_word(const uint32_t *word, const uint32_t *end)
 {
-	uint32_t classes = scan_classify(*word) | scan_classify_thumb(*word, *word >> 16);
-
-	return word + 1 < end ? classes | scan_classify_thumb(*word >> 16, word[1]) : classes;
+	return scan_classify_word(*word, word + 1 < end ? word[1] : 0);
 }
 
 static bool top_fits(uint32_t word, uint32_t mask, uint32_t pattern)

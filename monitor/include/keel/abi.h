@@ -64,6 +64,7 @@ enum keel_call {
 	KEEL_CALL_SWITCH_LEVEL = 25,   /* (level, enum keel_entering, claims to drop) */
 	KEEL_CALL_SEAL_PAGE = 26,      /* (space, address, descriptor) -> whether it was taken */
 	KEEL_CALL_LEVELS = 27,	       /* (step and space, a, b): see levels.h */
+	KEEL_CALL_CODE = 28,	       /* (enum keel_code_step, a, b): see code.h */
 };
 
 /* Counters below KEEL_CALL_LIMIT count the entries for that call. */
@@ -109,93 +110,102 @@ enum keel_register {
 };
 
 /* X(name, rule, reason, meaning). Rule 0 is a request that breaks no rule but cannot be met. */
-#define KEEL_REFUSALS(X)                                                                       \
-	X(NO_SUCH_CALL, 0, 1, "no such call now")                                              \
-	X(BAD_ARGUMENT, 0, 2, "argument out of range")                                         \
-	X(NO_SPACE_LEFT, 0, 3, "every space is taken")                                         \
-	X(TOO_MANY_MAPPINGS, 0, 4, "the frame has too many mappings")                          \
-	X(NO_POLICY, 0, 5, "no policy is in force")                                            \
-	X(INVALID_CONTEXT, 0, 6, "not a valid context in this policy")                         \
-	X(NO_SID_LEFT, 0, 7, "the domain has used its share of the SID table")                 \
-	X(NO_SUCH_MODULE, 0, 8, "no such module is installed")                                 \
-	X(VAULT_FULL, 0, 9, "the vault or the store is full")                                  \
-	X(QUOTA_SPENT, 0, 10, "the app has used its share of the vault or the store")          \
-	X(TOO_MANY_GRANTS, 0, 11, "too many grants of one thing to one holder")                \
-	X(TOO_DEEP, 0, 12, "the rights have been delegated too many times over")               \
-	X(BAD_URI, 0, 13, "the URI has too many slashes, or a .. segment")                     \
-	X(NO_SUCH_STORE, 0, 14, "no such store is open")                                       \
-	X(NO_SUCH_GRANT, 0, 15, "the grant is revoked, has expired or never was")              \
-	X(NO_SUCH_PARTY, 0, 16, "the receiver is gone, or has changed its domain")             \
-	X(NEEDS_TABLE, 0, 17, "the monitor needs a table first")                               \
-	X(BAD_LAYOUT, 0, 18, "not a realm's name, a partial order and zones in order")         \
-	X(TOO_SCATTERED, 0, 19, "the zones lie under too many tables")                         \
-	X(WRONG_STAGE, 0, 20, "the space's levels are not at the stage for this")              \
-	X(MONITOR_MEMORY, 1, 1, "the monitor's memory")                                        \
-	X(DENIED_MEMORY, 1, 2, "secure memory or a denied device")                             \
-	X(TABLE_ACCESS, 2, 1, "only the monitor writes a translation table")                   \
-	X(NOT_A_TABLE, 2, 2, "not a table of the right kind")                                  \
-	X(TABLE_IN_USE, 2, 3, "the table is linked or not empty")                              \
-	X(FRAME_IN_USE, 2, 4, "the frame is mapped or has another use")                        \
-	X(UNKNOWN_BITS, 2, 5, "descriptor bits that are not allowed")                          \
-	X(LIVE_ENTRY, 2, 6, "a live entry must be broken before it is remade")                 \
-	X(SET_WAY, 2, 7, "cache maintenance by set and way")                                   \
-	X(NO_SUCH_SPACE, 3, 1, "not a registered root and ASID")                               \
-	X(SPACE_IN_USE, 3, 2, "a CPU has the space loaded")                                    \
-	X(FIXED_REGISTER, 3, 3, "the MMU's controls are fixed")                                \
-	X(GLOBAL_USER_ENTRY, 3, 4, "a user entry must be private to its ASID")                 \
-	X(CODE_ACCESS, 4, 1, "kernel code or read-only data")                                  \
-	X(NEW_CODE, 4, 2, "the kernel executes only admitted code")                            \
-	X(PINNED_ENTRY, 4, 3, "the entry is pinned")                                           \
-	X(FIXED_VECTORS, 4, 4, "the vectors keep their address")                               \
-	X(USER_CODE, 5, 1, "the kernel never executes user memory")                            \
-	X(USER_ACCESS, 5, 2, "user space maps no protected frame")                             \
-	X(BAD_ENTRY_POINT, 6, 1, "a CPU starts only in kernel text, its MMU on")               \
-	X(NO_SUCH_CPU, 6, 2, "not a CPU that the monitor covers")                              \
-	X(UNKNOWN_FIRMWARE_CALL, 7, 1, "not an allowed firmware call")                         \
-	X(NOT_SHARED, 7, 2, "OP-TEE may be given only its static shared memory")               \
-	X(FORBIDDEN_TRANSITION, 8, 1, "the policy does not allow this transition")             \
-	X(WRONG_SPACE, 8, 2, "exec labels a new space, and setcon the running one")            \
-	X(DOMAIN_ACCESS, 8, 3, "only the monitor writes a space's domain")                     \
-	X(POLICY_ACCESS, 9, 1, "only the monitor writes the policy's state and cache")         \
-	X(ALWAYS_ENFORCING, 9, 2, "enforcing cannot be turned off")                            \
-	X(POLICY_MALFORMED, 9, 3, "not a well-formed policy image")                            \
-	X(POLICY_BAD_VERSION, 9, 4, "the policy image has another format version")             \
-	X(POLICY_TRUNCATED, 9, 5, "the policy image is cut short")                             \
-	X(POLICY_TOO_LARGE, 9, 6, "the policy image exceeds the monitor's room for one")       \
-	X(POLICY_NOT_IN_MANIFEST, 9, 7, "not the policy that the manifest names")              \
-	X(POLICY_UNSIGNED, 9, 8, "an update must be signed")                                   \
-	X(POLICY_BAD_SIGNATURE, 9, 9, "not signed with the manifest's key")                    \
-	X(POLICY_NOT_NEWER, 9, 10, "an update must have a higher serial")                      \
-	X(MODULE_MALFORMED, 9, 11, "not a well-formed module image")                           \
-	X(MODULE_BAD_VERSION, 9, 12, "the module image has another format version")            \
-	X(MODULE_TRUNCATED, 9, 13, "the module image is cut short")                            \
-	X(MODULE_TOO_LARGE, 9, 14, "the module exceeds a limit of size")                       \
-	X(MODULE_UNKNOWN_NAME, 9, 15, "the module names what the policy lacks")                \
-	X(MODULE_OUT_OF_BOUNDS, 9, 16, "the module reaches beyond its bounds")                 \
-	X(MODULE_NAME_TAKEN, 9, 17, "another package or the policy has that name")             \
-	X(TOO_MANY_MODULES, 9, 18, "there is no room for another module")                      \
-	X(POLICY_BAD_FEATURE, 9, 19, "the policy image has an unknown flag or capability")     \
-	X(POLICY_TAKES_NO_MODULES, 9, 20, "the policy has no untrusted_app to bound a module") \
-	X(POLICY_NOT_COUNTED, 9, 21, "the update has no receipt from the rollback counter")    \
-	X(POLICY_ROLLED_BACK, 9, 22, "the rollback counter has seen a higher serial")          \
-	X(VAULT_ACCESS, 10, 1, "only the monitor writes the vault")                            \
-	X(NOT_THE_MANAGER, 10, 2, "only the context manager makes new rights")                 \
-	X(NOT_THE_HOLDER, 10, 3, "the hold is another space's, or to another object")          \
-	X(NOT_HELD, 10, 4, "a holder delegates only what it holds")                            \
-	X(ABOVE_CEILING, 10, 5, "the rights exceed the ceiling of the receiver's domain")      \
-	X(NOT_DELEGABLE, 10, 6, "the rights were given for no delegation")                     \
-	X(OTHER_APP, 10, 7, "the rights were given for one app only")                          \
-	X(NOT_THE_GIVER, 10, 8, "only a holder, its givers and the manager narrow a grant")    \
-	X(ABOVE_LEVEL, 11, 1, "the address is sealed above the running level")                 \
-	X(SEALED_RANGE, 11, 2, "the mapping of a sealed range is the monitor's")               \
-	X(SEALED_FRAME, 11, 3, "a sealed frame has no second mapping")                         \
-	X(ZONE_IN_USE, 11, 4, "something is mapped where a level is to be sealed")             \
-	X(NO_LEASE, 11, 5, "a level rises only under a lease")                                 \
-	X(NOT_CLAIMED, 11, 6, "no thread has risen to that level")                             \
-	X(NO_AUTHORITY, 11, 7, "the manifest names no authority for levels")                   \
-	X(NOT_THE_AUTHORITY, 11, 8, "only the manifest's domain approves a ticket")            \
-	X(TICKET_BAD_VERSION, 11, 9, "the ticket has another format version")                  \
-	X(TICKET_STALE, 11, 10, "the ticket is used, late, or for another challenge")          \
+#define KEEL_REFUSALS(X)                                                                          \
+	X(NO_SUCH_CALL, 0, 1, "no such call now")                                                 \
+	X(BAD_ARGUMENT, 0, 2, "argument out of range")                                            \
+	X(NO_SPACE_LEFT, 0, 3, "every space is taken")                                            \
+	X(TOO_MANY_MAPPINGS, 0, 4, "the frame has too many mappings")                             \
+	X(NO_POLICY, 0, 5, "no policy is in force")                                               \
+	X(INVALID_CONTEXT, 0, 6, "not a valid context in this policy")                            \
+	X(NO_SID_LEFT, 0, 7, "the domain has used its share of the SID table")                    \
+	X(NO_SUCH_MODULE, 0, 8, "no such module is installed")                                    \
+	X(VAULT_FULL, 0, 9, "the vault or the store is full")                                     \
+	X(QUOTA_SPENT, 0, 10, "the app has used its share of the vault or the store")             \
+	X(TOO_MANY_GRANTS, 0, 11, "too many grants of one thing to one holder")                   \
+	X(TOO_DEEP, 0, 12, "the rights have been delegated too many times over")                  \
+	X(BAD_URI, 0, 13, "the URI has too many slashes, or a .. segment")                        \
+	X(NO_SUCH_STORE, 0, 14, "no such store is open")                                          \
+	X(NO_SUCH_GRANT, 0, 15, "the grant is revoked, has expired or never was")                 \
+	X(NO_SUCH_PARTY, 0, 16, "the receiver is gone, or has changed its domain")                \
+	X(NEEDS_TABLE, 0, 17, "the monitor needs a table first")                                  \
+	X(BAD_LAYOUT, 0, 18, "not a realm's name, a partial order and zones in order")            \
+	X(TOO_SCATTERED, 0, 19, "the zones lie under too many tables")                            \
+	X(WRONG_STAGE, 0, 20, "the space's levels are not at the stage for this")                 \
+	X(TOO_MUCH_CODE, 0, 21, "too many pages, bases or jump labels")                           \
+	X(MONITOR_MEMORY, 1, 1, "the monitor's memory")                                           \
+	X(DENIED_MEMORY, 1, 2, "secure memory or a denied device")                                \
+	X(TABLE_ACCESS, 2, 1, "only the monitor writes a translation table")                      \
+	X(NOT_A_TABLE, 2, 2, "not a table of the right kind")                                     \
+	X(TABLE_IN_USE, 2, 3, "the table is linked or not empty")                                 \
+	X(FRAME_IN_USE, 2, 4, "the frame is mapped or has another use")                           \
+	X(UNKNOWN_BITS, 2, 5, "descriptor bits that are not allowed")                             \
+	X(LIVE_ENTRY, 2, 6, "a live entry must be broken before it is remade")                    \
+	X(SET_WAY, 2, 7, "cache maintenance by set and way")                                      \
+	X(NO_SUCH_SPACE, 3, 1, "not a registered root and ASID")                                  \
+	X(SPACE_IN_USE, 3, 2, "a CPU has the space loaded")                                       \
+	X(FIXED_REGISTER, 3, 3, "the MMU's controls are fixed")                                   \
+	X(GLOBAL_USER_ENTRY, 3, 4, "a user entry must be private to its ASID")                    \
+	X(CODE_ACCESS, 4, 1, "kernel code or read-only data")                                     \
+	X(NEW_CODE, 4, 2, "the kernel executes only admitted code")                               \
+	X(PINNED_ENTRY, 4, 3, "the entry is pinned")                                              \
+	X(FIXED_VECTORS, 4, 4, "the vectors keep their address")                                  \
+	X(CODE_NOT_LISTED, 4, 5, "the kernel module is not listed, nor signed by a trusted key")  \
+	X(CODE_BAD_SIGNATURE, 4, 6, "the kernel module's signature is not by the manifest's key") \
+	X(CODE_MALFORMED, 4, 7, "not a well-formed plan for a kernel module's text")              \
+	X(CODE_BAD_VERSION, 4, 8, "the kernel module's plan has another format version")          \
+	X(CODE_OTHER_KERNEL, 4, 9, "the kernel module was prepared for another kernel")           \
+	X(CODE_MISPLACED, 4, 10, "the kernel module's text does not fit at these addresses")      \
+	X(FORBIDDEN_INSTRUCTION, 4, 11, "the code holds an instruction that this mode forbids")   \
+	X(NOT_A_SITE, 4, 12, "only a listed jump label is patched")                               \
+	X(USER_CODE, 5, 1, "the kernel never executes user memory")                               \
+	X(USER_ACCESS, 5, 2, "user space maps no protected frame")                                \
+	X(BAD_ENTRY_POINT, 6, 1, "a CPU starts only in kernel text, its MMU on")                  \
+	X(NO_SUCH_CPU, 6, 2, "not a CPU that the monitor covers")                                 \
+	X(UNKNOWN_FIRMWARE_CALL, 7, 1, "not an allowed firmware call")                            \
+	X(NOT_SHARED, 7, 2, "OP-TEE may be given only its static shared memory")                  \
+	X(FORBIDDEN_TRANSITION, 8, 1, "the policy does not allow this transition")                \
+	X(WRONG_SPACE, 8, 2, "exec labels a new space, and setcon the running one")               \
+	X(DOMAIN_ACCESS, 8, 3, "only the monitor writes a space's domain")                        \
+	X(POLICY_ACCESS, 9, 1, "only the monitor writes the policy's state and cache")            \
+	X(ALWAYS_ENFORCING, 9, 2, "enforcing cannot be turned off")                               \
+	X(POLICY_MALFORMED, 9, 3, "not a well-formed policy image")                               \
+	X(POLICY_BAD_VERSION, 9, 4, "the policy image has another format version")                \
+	X(POLICY_TRUNCATED, 9, 5, "the policy image is cut short")                                \
+	X(POLICY_TOO_LARGE, 9, 6, "the policy image exceeds the monitor's room for one")          \
+	X(POLICY_NOT_IN_MANIFEST, 9, 7, "not the policy that the manifest names")                 \
+	X(POLICY_UNSIGNED, 9, 8, "an update must be signed")                                      \
+	X(POLICY_BAD_SIGNATURE, 9, 9, "not signed with the manifest's key")                       \
+	X(POLICY_NOT_NEWER, 9, 10, "an update must have a higher serial")                         \
+	X(MODULE_MALFORMED, 9, 11, "not a well-formed module image")                              \
+	X(MODULE_BAD_VERSION, 9, 12, "the module image has another format version")               \
+	X(MODULE_TRUNCATED, 9, 13, "the module image is cut short")                               \
+	X(MODULE_TOO_LARGE, 9, 14, "the module exceeds a limit of size")                          \
+	X(MODULE_UNKNOWN_NAME, 9, 15, "the module names what the policy lacks")                   \
+	X(MODULE_OUT_OF_BOUNDS, 9, 16, "the module reaches beyond its bounds")                    \
+	X(MODULE_NAME_TAKEN, 9, 17, "another package or the policy has that name")                \
+	X(TOO_MANY_MODULES, 9, 18, "there is no room for another module")                         \
+	X(POLICY_BAD_FEATURE, 9, 19, "the policy image has an unknown flag or capability")        \
+	X(POLICY_TAKES_NO_MODULES, 9, 20, "the policy has no untrusted_app to bound a module")    \
+	X(POLICY_NOT_COUNTED, 9, 21, "the update has no receipt from the rollback counter")       \
+	X(POLICY_ROLLED_BACK, 9, 22, "the rollback counter has seen a higher serial")             \
+	X(VAULT_ACCESS, 10, 1, "only the monitor writes the vault")                               \
+	X(NOT_THE_MANAGER, 10, 2, "only the context manager makes new rights")                    \
+	X(NOT_THE_HOLDER, 10, 3, "the hold is another space's, or to another object")             \
+	X(NOT_HELD, 10, 4, "a holder delegates only what it holds")                               \
+	X(ABOVE_CEILING, 10, 5, "the rights exceed the ceiling of the receiver's domain")         \
+	X(NOT_DELEGABLE, 10, 6, "the rights were given for no delegation")                        \
+	X(OTHER_APP, 10, 7, "the rights were given for one app only")                             \
+	X(NOT_THE_GIVER, 10, 8, "only a holder, its givers and the manager narrow a grant")       \
+	X(ABOVE_LEVEL, 11, 1, "the address is sealed above the running level")                    \
+	X(SEALED_RANGE, 11, 2, "the mapping of a sealed range is the monitor's")                  \
+	X(SEALED_FRAME, 11, 3, "a sealed frame has no second mapping")                            \
+	X(ZONE_IN_USE, 11, 4, "something is mapped where a level is to be sealed")                \
+	X(NO_LEASE, 11, 5, "a level rises only under a lease")                                    \
+	X(NOT_CLAIMED, 11, 6, "no thread has risen to that level")                                \
+	X(NO_AUTHORITY, 11, 7, "the manifest names no authority for levels")                      \
+	X(NOT_THE_AUTHORITY, 11, 8, "only the manifest's domain approves a ticket")               \
+	X(TICKET_BAD_VERSION, 11, 9, "the ticket has another format version")                     \
+	X(TICKET_STALE, 11, 10, "the ticket is used, late, or for another challenge")             \
 	X(TICKET_FORGED, 11, 11, "the ticket is not the authority's")
 
 #define KEEL_STATUS_CONSTANT(name, rule, reason, meaning) KEEL_##name = (rule) << 8 | (reason),

@@ -7,14 +7,14 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from keel import debian, ownkernel
+from keel import debian
 from keel.bench import boot_guest, boot_stopwatch, records, workload
 from keel.bench.boot_stopwatch import Stopwatch
 from keel.board import load_board
 from keel.errors import KeelError, quote_tail
 from keel.firmware import OPTEE_FILES
 from keel.guest import Result
-from keel.kernel import build_kernel
+from keel.kernel import build_kernel, built_with
 from keel.machine import check_options, kernel_variant
 from keel.options import BootOptions
 
@@ -47,7 +47,7 @@ class KernelSymbols:
 
 
 def find_system_map(image: Path) -> Path:
-    if found := ownkernel.built_with(image, Path("System.map")):
+    if found := built_with(image, Path("System.map")):
         return found
     raise KeelError(
         f"the stages of a boot cannot be found in {image} alone",

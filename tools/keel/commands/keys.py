@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""keel keys: make, take and show the keys for verified boot and policy updates."""
+"""keel keys: make, take and show the keys for verified boot, policy updates and modules."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ REPORT_VERSION = 1
 def register(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "keys",
-        help="make or show the keys for verified boot and policy updates",
+        help="make or show the keys for verified boot, policy updates and modules",
         description="Keep your own keys in a folder, for `keel run --keys FOLDER`.",
     )
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)

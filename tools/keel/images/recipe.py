@@ -29,6 +29,7 @@ from keel.images.disk import write_disk
 from keel.images.probe import build_probe
 from keel.images.ramdisk import write_ramdisk
 from keel.kernel import build_kernel
+from keel.kmod import listing
 from keel.layout import MIB, Layout
 from keel.loading import place_image
 from keel.options import BootOptions
@@ -141,6 +142,8 @@ class _Recipe:
             options.policy_key or authority.development_key()
         ):
             warnings.append("Policy updates are signed with the development key.")
+        if (key := listing.key(options)) and authority.is_development(key, "module"):
+            warnings.append("Kernel modules are signed with the development key.")
         if levelauthority.choose(options, board) == "optee":
             warnings.append("Tickets for levels are signed with the development key.")
         if self.request.initrd is None:

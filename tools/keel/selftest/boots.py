@@ -10,12 +10,14 @@ from typing import Any, TypeVar
 
 from keel import cache, libkeel, ownkernel, rootfs, toolchain
 from keel.architecture import ARMV7, Architecture
+from keel.authority import development_key
 from keel.cpio import Archive
 from keel.errors import KeelError, quote_tail
 from keel.guest import BootStoppedError, Result, start_guest
 from keel.machine import check_options
 from keel.options import BootOptions
 from keel.paths import SOURCE_ROOT
+from keel.selftest.modules import modules_layers
 from keel.selftest.verdict import (
     NO_CONTROL,
     REFUSED_AT_LOCK,
@@ -37,8 +39,8 @@ Runs = dict[Attempt, Run]
 Record = TypeVar("Record", Attempt, Refusal)
 
 
-def attempts_layer(arch: Architecture, module: Path | None = None) -> Path:
-    """The programs that make attempts, and the files that they use."""
+def attempts_layer(arch: Architecture) -> Path:
+    """The programs that make attempts."""
 
     def make(build: cache.Build) -> None:
         archive = Archive()
@@ -50,8 +52,6 @@ def attempts_layer(arch: Architecture, module: Path | None = None) -> Path:
                 units = [source, *(path for path in rig if path.suffix == ".c")]
                 build.run([arch.cc, *rootfs.CFLAGS, *libkeel.INCLUDES, "-o", program, *units])
             archive.add_bytes(f"/usr/lib/keel/attempts/{source.stem}", program.read_bytes(), 0o755)
-        if module:
-            archive.add_path(f"/usr/lib/keel/{module.name}", module)
         archive.write(build.out / rootfs.LAYER)
 
     inputs: list[cache.Input] = [
@@ -59,7 +59,7 @@ def attempts_layer(arch: Architecture, module: Path | None = None) -> Path:
         toolchain.version(arch.cross_compile),
         *rootfs.CFLAGS,
     ]
-    inputs += [PROGRAMS, *libkeel.RIG_SOURCES, module or "no module"]
+    inputs += [PROGRAMS, *libkeel.RIG_SOURCES]
     return (
         cache.entry(f"layer-attempts-{arch}", inputs, make, title="packing the attempts")
         / rootfs.LAYER
@@ -73,11 +73,12 @@ def run_selftest(
 ) -> list[Finding]:
     """`chosen` names attempts and rules; by default all."""
     check_options(options)
-    attempts = attempts_layer(options.architecture, ownkernel.test_module(options))
+    attempts = attempts_layer(options.architecture)
     # Every boot gets the same machine, whatever its own mode would imply.
     entry = "el2" if options.has_el2 else "el1"
     layers = (*options.layers, attempts, victim_layer(options.architecture))
-    options = replace(options, entry=entry, layers=layers)
+    layers += tuple(modules_layers(options))
+    options = replace(options, entry=entry, layers=layers, module_key=development_key("module"))
     boots = _Boots(options, on_console)
     words = chosen or ["--all"]
     if options.mode == "off":

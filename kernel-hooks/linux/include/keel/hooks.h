@@ -14,7 +14,6 @@ void keel_boot_init(void);
 void keel_seal_registers(void);
 void keel_lock(void);
 bool keel_is_locked(void);
-int keel_refuse_module(void);
 
 void keel_start_entry(void);
 void keel_resume_entry(void);

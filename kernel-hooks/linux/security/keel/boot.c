@@ -80,6 +80,7 @@ static int lock_while_stopped(void *unused)
 void keel_lock(void)
 {
 	keel_queues_init();
+	keel_list_jump_labels();
 	stop_machine(lock_while_stopped, NULL, NULL);
 	keel_pool_watch();
 	pr_info("locked in %s mode, on %u CPUs: %lu KiB of text, %lu tables\n",
@@ -97,11 +98,4 @@ void keel_start_user_space(void)
 bool keel_is_locked(void)
 {
 	return keel_linear_map.size;
-}
-
-int keel_refuse_module(void)
-{
-	pr_err_ratelimited("modules cannot be loaded: the kernel executes only the code "
-			   "that it had at the lock (R4); build this one in\n");
-	return -EPERM;
 }

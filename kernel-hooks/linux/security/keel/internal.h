@@ -31,6 +31,13 @@ struct keel_boot_memory {
 extern struct keel_boot_memory keel_boot_memory;
 void keel_find_boot_memory(struct keel_boot_memory *memory);
 
+/* jump_labels.c */
+#ifdef CONFIG_JUMP_LABEL
+void keel_list_jump_labels(void);
+#else
+#define keel_list_jump_labels() ((void)0)
+#endif
+
 /* selinux/load.c */
 struct proc_dir_entry;
 #ifdef CONFIG_SECURITY_SELINUX

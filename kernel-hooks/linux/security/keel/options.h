@@ -7,6 +7,10 @@
 
 #define NEEDS(option) static_assert(IS_ENABLED(option), "Keel needs " #option)
 #define FORBIDS(option) static_assert(!IS_ENABLED(option), "Keel cannot allow " #option)
+#define FORBIDS_NEW_CODE(option)                   \
+	static_assert(!IS_ENABLED(option),         \
+		      "Keel cannot allow " #option \
+		      ": it runs code that the monitor has not admitted (R4)")
 
 /* The monitor reads tables as little-endian. */
 FORBIDS(CONFIG_CPU_BIG_ENDIAN);
@@ -29,14 +33,22 @@ NEEDS(CONFIG_VMAP_STACK);
 /* Only the monitor writes CONTEXTIDR. */
 FORBIDS(CONFIG_PID_IN_CONTEXTIDR);
 
-/* These add or patch code after the lock. */
-FORBIDS(CONFIG_JUMP_LABEL);
-FORBIDS(CONFIG_KPROBES);
-FORBIDS(CONFIG_DYNAMIC_FTRACE);
-FORBIDS(CONFIG_KGDB);
-FORBIDS(CONFIG_BPF_JIT);
-FORBIDS(CONFIG_KEXEC_CORE);
-FORBIDS(CONFIG_HIBERNATION);
+/* A module's text has pages of its own, and its plan follows the layout with an exit section. */
+#ifdef CONFIG_MODULES
+NEEDS(CONFIG_MODULE_UNLOAD);
+#ifdef CONFIG_ARCH_HAS_STRICT_MODULE_RWX
+NEEDS(CONFIG_STRICT_MODULE_RWX);
+#else
+NEEDS(CONFIG_DEBUG_SET_MODULE_RONX);
+#endif
+#endif
+
+FORBIDS_NEW_CODE(CONFIG_KPROBES);
+FORBIDS_NEW_CODE(CONFIG_DYNAMIC_FTRACE);
+FORBIDS_NEW_CODE(CONFIG_KGDB);
+FORBIDS_NEW_CODE(CONFIG_BPF_JIT);
+FORBIDS_NEW_CODE(CONFIG_KEXEC_CORE);
+FORBIDS_NEW_CODE(CONFIG_HIBERNATION);
 
 /* These run code outside the kernel's text, or call a higher level directly. */
 FORBIDS(CONFIG_KVM);

@@ -28,6 +28,11 @@ FORBIDS(CONFIG_HIGHMEM);
 FORBIDS(CONFIG_DMA_CMA);
 FORBIDS(CONFIG_ARM_PV_FIXUP);
 
+/* Modules lie in vmalloc space, out of a branch's reach. */
+#ifdef CONFIG_MODULES
+NEEDS(CONFIG_ARM_MODULE_PLTS);
+#endif
+
 /* These turn a CPU's cache or MMU off, or run code from other memory. */
 FORBIDS(CONFIG_MCPM);
 FORBIDS(CONFIG_HAVE_TCM);

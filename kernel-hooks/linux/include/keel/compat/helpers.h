@@ -99,6 +99,7 @@ static inline int keel_notice_cpu(struct notifier_block *block, unsigned long ev
 #define mmap_write_unlock(mm) up_write(&(mm)->mmap_sem)
 #define p4d_offset(pgd, address) (pgd)
 #define vm_map_ram(pages, count, node) vm_map_ram(pages, count, node, PAGE_KERNEL)
+#define vunmap_range(start, end) unmap_kernel_range(start, (end) - (start))
 #define copy_from_kernel_nofault probe_kernel_read
 #define copy_to_kernel_nofault probe_kernel_write
 #define copy_from_user_nofault(...) KEEL_WITHOUT_FAULTS(copy_from_user(__VA_ARGS__))

@@ -3,12 +3,13 @@ obj-$(CONFIG_KEEL) += audit.o
 obj-y += vmalloc.o
 obj-y += tlb_count.o
 
-obj-m += keel_selftest_module.o
+obj-m += keel_selftest_module.o keel_selftest_importer.o
 
 obj-y += control.o slots.o trial.o victims.o
 
-# One file for each rule. Attempts run in this order.
-obj-y += r1_hidden.o r2_tables.o r3_registers.o r4_code.o r5_user.o r6_cpus.o r7_firmware.o
+# Attempts run in this order.
+obj-y += r1_hidden.o r2_tables.o r3_registers.o r4_code.o r4_patches.o
+obj-y += r5_user.o r6_cpus.o r7_firmware.o
 ifeq ($(CONFIG_OPTEE),y)
 obj-$(CONFIG_KEEL) += r7_optee.o
 endif

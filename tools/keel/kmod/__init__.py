@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Prepares kernel modules for the monitor. docs/kernel-modules.md has the format."""
