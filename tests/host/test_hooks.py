@@ -132,7 +132,7 @@ def test_a_folder_that_is_no_kernel_is_left_alone(keel, tmp_path, action):
 def test_the_manual_lists_every_option_that_fails_the_build():
     lists = (SOURCE_ROOT / "kernel-hooks/linux").rglob("options.[ch]")
     source = "".join(path.read_text() for path in lists)
-    options = re.findall(r"^(?:NEEDS|FORBIDS)\(CONFIG_(\w+)\)", source, re.MULTILINE)
+    options = re.findall(r"^(?:NEEDS|FORBIDS\w*)\(CONFIG_(\w+)\)", source, re.MULTILINE)
     manual = (SOURCE_ROOT / "docs/kernels.md").read_text()
     assert options
     assert [name for name in options if f"`{name}`" not in manual] == []

@@ -5,7 +5,7 @@ import pytest
 
 from keel import ownkernel
 from keel.errors import KeelError
-from keel.kernel import TEST_MODULE
+from keel.kernel import TEST_MODULE, built_with
 from keel.options import BootOptions
 
 
@@ -38,10 +38,10 @@ def test_kernels_of_two_series_are_not_compared(tmp_path, given):
 
 
 @pytest.mark.parametrize("place", [TEST_MODULE, f"arch/arm64/boot/{TEST_MODULE.name}"])
-def test_the_selftests_module_is_found_near_the_stock_kernel(tmp_path, place):
-    options = BootOptions(mode="off", kernel=image(tmp_path / "arch/arm64/boot/Image", b"4.9.1"))
-    assert ownkernel.test_module(options) is None
-    assert image(tmp_path / place, b"") == ownkernel.test_module(options)
+def test_the_selftests_module_is_found_near_the_kernel(tmp_path, place):
+    kernel = image(tmp_path / "arch/arm64/boot/Image", b"4.9.1")
+    assert built_with(kernel, TEST_MODULE) is None
+    assert image(tmp_path / place, b"") == built_with(kernel, TEST_MODULE)
 
 
 def test_the_benchmark_wants_both_kernels(keel, tmp_path):

@@ -81,7 +81,7 @@ class Object:
             Section(index, _string(names, row[0]), row[1], row[2], row[7], self._content(row))
             for index, row in enumerate(self._rows)
         ]
-        self._symbols = self._read_symbols()
+        self.symbols = self._read_symbols()
         self._relocations = {s.info: s for s in self.sections if s.kind in (_REL, _RELA)}
 
     def _bytes(self, offset: int, size: int) -> bytes:
@@ -123,9 +123,9 @@ class Object:
         found = []
         for offset, info, *addend in self._entries(table, "<QQq" if self._wide else "<II"):
             symbol, kind = divmod(info, 1 << (32 if self._wide else 8))
-            if symbol >= len(self._symbols) or offset + 4 > len(section.content):
+            if symbol >= len(self.symbols) or offset + 4 > len(section.content):
                 raise ValueError(f"a relocation of {section.name!r} is damaged")
-            found.append(Relocation(offset, kind, self._symbols[symbol], next(iter(addend), None)))
+            found.append(Relocation(offset, kind, self.symbols[symbol], next(iter(addend), None)))
         return sorted(found, key=lambda relocation: relocation.offset)
 
     def with_room(self, rooms: Sequence[tuple[str, int]], alignment: int) -> bytes:
