@@ -39,7 +39,7 @@ def test_keys_are_taken_however_they_were_saved_and_never_replaced(command, rsa,
 def test_a_development_key_stays_labelled_when_it_is_taken(command, rsa, tmp_path):
     given = ("--root", rsa, "--image", rsa, "--policy", authority.development_key())
     lines = command("keys", "make", tmp_path, *given).out.splitlines()
-    assert [line.endswith("DEVELOPMENT") for line in lines] == [False, False, True]
+    assert [line.endswith("DEVELOPMENT") for line in lines] == [False, False, True, False]
 
 
 def test_a_key_that_does_not_suit_is_named_and_nothing_is_made(command, rsa, tmp_path):
