@@ -165,7 +165,7 @@ def test_the_command_reports_and_never_spoils_its_output(keel, tmp_path):
     assert (report["serial"], report["booleans"]) == (7, {"writable": True})
     assert (report["bytes"], report["takes_modules"]) == (len(before), False)
 
-    for source, cause in {"/dev/zero": b"over the limit", output: b"is also an input"}.items():
+    for source, cause in {"/dev/zero": b"is larger than", output: b"is also an input"}.items():
         result = keel("policy", "compile", source, "-o", output)
         assert result.returncode == 1
         assert cause in result.stderr

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from keel import cache, process
 from keel.errors import KeelError
-from keel.policy.image import SIZE_MAX, read_file
+from keel.policy.image import SIZE_MAX
+from keel.user_files import read_file
 
 MIB = 1 << 20
 CAPACITY_MIN = 2 * MIB

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from keel import authority
 from keel.errors import KeelError
-from keel.policy.image import read_file
+from keel.user_files import read_file
 
 PURPOSES = {
     "root": "TF-A's root of trust, whose hash is in BL1 and BL2",

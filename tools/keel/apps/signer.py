@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keel.authority import kept_key, openssl, write_key
 from keel.errors import KeelError
-from keel.policy.image import read_file
+from keel.user_files import read_file
 
 KEY_BITS = range(2048, 4097)
 _FILE_SIZE_MAX = 64 << 10

@@ -10,10 +10,10 @@ from keel import __version__
 from keel.bench import records, seriallog
 from keel.bench.records import Run
 from keel.bench.report import INSTRUCTIONS, Figure, Report, Result, gather, printable
-from keel.bench.stored import read_bytes
 from keel.bench.suite import Measurement, Suite
 from keel.bench.systems import SYSTEMS
 from keel.errors import KeelError
+from keel.user_files import read_file
 
 MAX_LOG_SIZE = 32 << 20
 MAX_SAMPLES = 100_000  # so that the result can be stored and read again
@@ -21,7 +21,7 @@ MAX_NOTES = 20
 
 
 def _read(path: Path, suites: Mapping[str, Suite], *, policy: bool) -> records.Log:
-    content = read_bytes(path, MAX_LOG_SIZE, "give a serial log, cut down to the benchmark's part")
+    content = read_file(path, MAX_LOG_SIZE, "give a serial log, cut down to the benchmark's part")
     try:
         log = records.read_log(seriallog.mend(content))
         for run in log.runs:

@@ -15,6 +15,7 @@ from keel.bench.report import Figure, Report, Result, Summary, printable
 from keel.bench.suite import Measurement, Row
 from keel.bench.systems import SYSTEMS
 from keel.errors import KeelError
+from keel.user_files import read_file
 
 FORMAT = "keel-bench"
 VERSION = 1
@@ -262,19 +263,8 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> Mapping[str, object]:
     return members
 
 
-def read_bytes(path: Path, limit: int, remedy: str) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(limit + 1)
-    except OSError as error:
-        raise KeelError(f"cannot read {path}: {error.strerror}", remedy) from error
-    if len(content) > limit:
-        raise KeelError(f"{path} is larger than {limit >> 20} MiB", remedy)
-    return content
-
-
 def read(path: Path) -> Report:
-    content = read_bytes(path, MAX_FILE_SIZE, _REMEDY)
+    content = read_file(path, MAX_FILE_SIZE, _REMEDY)
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

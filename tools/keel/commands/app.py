@@ -9,8 +9,8 @@ from pathlib import Path
 
 from keel.apps import checker, package, signer
 from keel.cli import Subparsers
-from keel.commands.policy import write_whole
 from keel.errors import KeelError
+from keel.user_files import write_whole
 
 REPORT_VERSION = 1
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from keel import authority, keys
 from keel.board import DEFAULT_BOARD, load_board
 from keel.cli import Subparsers
-from keel.commands.policy import write_whole
 from keel.kernel import Variant, build_kernel, build_modules
 from keel.kmod import files
+from keel.user_files import write_whole
 
 REPORT_VERSION = 1
 

@@ -17,6 +17,7 @@ from keel.apps import checker
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.policy import compiler, engine, image, query
+from keel.user_files import read_file, write_whole
 
 REPORT_VERSION = 1
 LINE_MAX = 16384
@@ -144,25 +145,6 @@ def _setting(text: str) -> tuple[str, bool]:
     return name, _TRUTH[value.lower()]
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Leaves the old file or the new one, whatever happens."""
-    real = path.resolve()
-    partial = real.parent / f".keel-{os.getpid()}.partial"
-    try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)
-        else:
-            partial.write_bytes(data)
-            partial.replace(real)
-    except OSError as error:
-        raise KeelError(
-            f"cannot write {path}: {error.strerror}", "give a file in a folder that you can write"
-        ) from error
-    finally:
-        if os.path.exists(partial):
-            partial.unlink()
-
-
 def _compile(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output
     if output.resolve() in (path.resolve() for path in arguments.files):
@@ -194,7 +176,7 @@ def _sign(arguments: argparse.Namespace) -> int:
     key: Path = arguments.key or authority.development_key()
     if arguments.output.resolve() == key.resolve():
         raise KeelError(f"{arguments.output} is the key", "give the update another name")
-    data = image.read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
+    data = read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
     policy = image.Image(data, str(arguments.image))
     if arguments.serial is not None:
         policy = policy.with_serial(arguments.serial)
@@ -253,10 +235,10 @@ def _lines() -> Iterator[tuple[int, list[str]]]:
 
 
 def _query(arguments: argparse.Namespace) -> int:
-    data = image.read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
+    data = read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
     policy = engine.Engine(image.Image(data, str(arguments.image)))
     for path in arguments.module:
-        policy.add_module(image.read_file(path, engine.MODULE_SIZE_MAX), str(path))
+        policy.add_module(read_file(path, engine.MODULE_SIZE_MAX), str(path))
     session = query.Session(policy, why=arguments.why)
     # A program at the other end of a pipe may wait for each answer.
     flush = not os.path.isfile("/dev/stdin")

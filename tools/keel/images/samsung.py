@@ -11,6 +11,7 @@ from keel import fdt
 from keel.board import Samsung
 from keel.errors import KeelError
 from keel.fdt import Fdt
+from keel.user_files import read_file
 
 MAX_ARGUMENTS = 511
 
@@ -44,7 +45,7 @@ class Entry:
 
 
 def read_boot_image(path: Path, settings: Samsung) -> tuple[Addresses, list[Entry]]:
-    image = _read(path)
+    image = read_file(path, _MAX_FILE_SIZE, "name the right file")
     remedy = "give boot.img, unpacked, from this phone's stock firmware"
     if not image.startswith(_MAGIC) or len(image) < _HEADER.size:
         raise KeelError(f"{path} is not an Android boot image", remedy)
@@ -61,7 +62,7 @@ def read_boot_image(path: Path, settings: Samsung) -> tuple[Addresses, list[Entr
 
 def read_trees(path: Path, settings: Samsung) -> list[Entry]:
     """A DTBH table, or one tree: for the revisions that it names, or else for all."""
-    content = _read(path)
+    content = read_file(path, _MAX_FILE_SIZE, "name the right file")
     if content.startswith(_TABLE_MAGIC):
         return _read_table(content, str(path), settings)
     return [entry_for(Fdt(content, str(path)))]
@@ -103,14 +104,6 @@ def pack_boot_image(
             "give a smaller --kernel or --initrd, or --add less",
         )
     return image
-
-
-def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        content = file.read(_MAX_FILE_SIZE + 1)
-    if len(content) > _MAX_FILE_SIZE:
-        raise KeelError(f"{path} is larger than {_MAX_FILE_SIZE >> 20} MiB", "name the right file")
-    return content
 
 
 def _read_table(table: bytes, name: str, settings: Samsung) -> list[Entry]:

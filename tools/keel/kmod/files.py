@@ -13,7 +13,7 @@ from keel.kernel import built_with
 from keel.kmod import elf, plan
 from keel.kmod.arm64 import Arm64Linker
 from keel.kmod.armv7 import Armv7Linker
-from keel.policy.image import read_file
+from keel.user_files import read_file
 
 SIZE_MAX = 64 << 20
 

@@ -10,7 +10,7 @@ from keel import authority, cpio
 from keel.errors import KeelError
 from keel.kmod import files
 from keel.options import BootOptions
-from keel.policy.image import read_file
+from keel.user_files import read_file
 
 LISTED_MAX = 64
 GUEST_FOLDER = "/lib/modules"

@@ -11,6 +11,7 @@ from pathlib import Path
 from keel import process
 from keel.errors import KeelError
 from keel.policy import build, image
+from keel.user_files import read_file
 
 SOURCE_SIZE_MAX = 64 << 20
 SERIAL_MAX = (1 << 64) - 1
@@ -35,7 +36,7 @@ def compile_policy(
         for name, value in (booleans or {}).items():
             words += ["on" if value else "off", name]
         for index, path in enumerate(files):
-            data = image.read_file(path, SOURCE_SIZE_MAX)
+            data = read_file(path, SOURCE_SIZE_MAX)
             copy = Path(folder, str(index))
             if data.startswith(_BINARY_MAGIC):
                 _check_binary(path, data, alone=len(files) == 1)

@@ -2,7 +2,6 @@
 """The header of a policy image, and the sections that only the host reads."""
 
 import struct
-from pathlib import Path
 
 from keel.errors import KeelError
 
@@ -19,18 +18,6 @@ _HEADER = struct.Struct(f"<8sIIQII{2 * len(SECTIONS)}I20H")
 _MLS = 0x1
 
 REMEDY = "make an image with `keel policy compile`"
-
-
-def read_file(path: Path, limit: int) -> bytes:
-    """A file, pipe or device, unless it is over the limit."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise KeelError(f"cannot read {path}: {error.strerror}", "check the path") from error
-    if len(data) > limit:
-        raise KeelError(f"{path} is over the limit of {limit:,} bytes", "give a smaller file")
-    return data
 
 
 class Image:
