@@ -11,6 +11,7 @@ import pytest
 
 from keel import authority, board, bootimage, image, levelauthority
 from keel.errors import KeelError
+from keel.kmod import listing
 from keel.paths import SOURCE_ROOT
 
 MIB = 1 << 20
@@ -72,8 +73,15 @@ def test_keelctl_has_a_name_for_each_check_that_can_be_off(check):
 
 def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
     digest, last = hashlib.sha256(kernel(text_offset=0x80000)).digest(), BOARD.denied[-1]
+    key = authority.development_key("module")
     expected = {
         "m.magic == MANIFEST_MAGIC && m.version == MANIFEST_VERSION": 1,
+        "sizeof(m) <= 4096": 1,
+        "sizeof(m.code)": len(bootimage.NO_CODE_AUTHORITY),
+        "CODE_LISTED_MAX": listing.LISTED_MAX,
+        "m.code.has_key * 10 + m.code.listed_count": 12,
+        "m.code.key.x_and_y[63]": authority.public_key(key)[63],
+        "m.code.listed[1].bytes[31]": hashlib.sha256(b"two").digest()[31],
         "m.mode == KEEL_MODE_EL1": 1,
         "m.disabled_checks == (KEEL_CHECK_SCAN | KEEL_CHECK_LOG)": 1,
         "m.console.status": 0x18,
@@ -106,6 +114,7 @@ def test_the_monitor_reads_the_manifest_as_it_was_meant(tmp_path):
         disabled_checks=checks,
         policy=b"a policy",
         level_authority=levelauthority.for_manifest("pam"),
+        code_authority=listing.for_manifest([b"one", b"two"], key),
     )
     assert as_c_reads(tmp_path, packed[MANIFEST_AT:0x2000], list(expected)) == expected
 

@@ -12,6 +12,7 @@ from keel.apps import package
 from keel.bench import records, stored
 from keel.errors import KeelError
 from keel.flash import journal, plan
+from keel.kmod import plan as kmod_plan
 from keel.paths import SOURCE_ROOT
 from keel.policy import image as policy_image
 from keel.trellis import graph, metadata, order
@@ -30,6 +31,7 @@ VERSIONS = {
     "The bundle": bundle.VERSION,
     "The board description": board.VERSION,
     "The module image": defined("monitor/include/keel/module.h", "KEEL_MODULE_VERSION"),
+    "A kernel module's plan": kmod_plan.VERSION,
     "The flash plan": plan.VERSION,
     "The flash journal": journal.VERSION,
     "A UART driver": uart.VERSION,

@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -136,3 +137,24 @@ def test_the_manual_lists_every_option_that_fails_the_build():
     manual = (SOURCE_ROOT / "docs/kernels.md").read_text()
     assert options
     assert [name for name in options if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "option", [None, "KPROBES", "DYNAMIC_FTRACE", "BPF_JIT", "KEXEC_CORE", "HIBERNATION"]
+)
+def test_an_option_that_runs_new_code_fails_the_build_by_name(tmp_path, option):
+    for header in ("linux/build_bug.h", "linux/kconfig.h", "keel/compat.h"):
+        (tmp_path / header).parent.mkdir(exist_ok=True)
+        (tmp_path / header).touch()
+    options = SOURCE_ROOT / "kernel-hooks/linux/security/keel/options.h"
+    enabled = {"DEBUG_RODATA", "VMAP_STACK", option}
+    values = {
+        name: int(name in enabled) for name in re.findall(r"\(CONFIG_(\w+)", options.read_text())
+    }
+    command = ["gcc", "-fsyntax-only", f"-I{tmp_path}", "-Dstatic_assert=_Static_assert"]
+    command += ["-DIS_ENABLED(x)=x", *(f"-DCONFIG_{name}={on}" for name, on in values.items())]
+    said = subprocess.run([*command, "-xc", options], capture_output=True, text=True, check=False)
+    failures = re.findall(r'static assertion failed: "(.*)"', said.stderr)
+    reason = "it runs code that the monitor has not admitted (R4)"
+    assert failures == ([f"Keel cannot allow CONFIG_{option}: {reason}"] if option else [])
+    assert bool(said.returncode) == bool(option)

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Plans for kernel modules: the monitor's linker must make of them what GNU ld makes."""
 
+import base64
 import ctypes
 import random
 import struct
+import zlib
 from dataclasses import dataclass
 
 import pytest
@@ -286,3 +288,12 @@ def test_a_list_has_few_modules_and_each_once(tmp_path, count, cause):
         listing.listed(
             BootOptions(mode="off", modules=(tmp_path / "Image",) * count), tmp_path / "Image"
         )
+
+
+def test_a_stored_plan_of_version_1_makes_the_same_text(linker):
+    encoded = (SOURCE_ROOT / "tests/stored/1/kmod.b64").read_text().split("\n", 1)[1]
+    file = zlib.decompress(base64.b64decode(encoded))
+    placed = Placed(file, ARM64, 0xFFFF800008010000, 0xFFFF800001000000, 0xFFFF800001100000)
+    assert plan.kernel_of(file) == KERNEL_ID
+    assert placed.follow(linker, features=True) == 0
+    assert zlib.crc32(bytes(placed.text)) == 0x00000000

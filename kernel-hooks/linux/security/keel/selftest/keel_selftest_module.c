@@ -43,9 +43,9 @@ static int set_keys(const char *value, const struct kernel_param *unused)
 /* Each key is read once as a branch and once as a NOP. */
 static int show_keys(char *text, const struct kernel_param *unused)
 {
-	return sprintf(text, "%d%d%d%d", static_branch_unlikely(&starts_off),
-		       static_branch_likely(&starts_off), static_branch_unlikely(&starts_on),
-		       static_branch_likely(&starts_on));
+	return sprintf(text, "%d%d%d%d", !!static_branch_unlikely(&starts_off),
+		       !!static_branch_likely(&starts_off), !!static_branch_unlikely(&starts_on),
+		       !!static_branch_likely(&starts_on));
 }
 module_param_cb(flipped, &((const struct kernel_param_ops){.set = set_keys, .get = show_keys}),
 		NULL, 0600);
