@@ -109,7 +109,8 @@ def test_an_atomic_whose_result_is_ignored_still_stores(tmp_path, arch, call):
     assert re.search("strex|stxr", listing.read_text())
 
 
-def test_release_core_has_no_data_race(tmp_path):
+@pytest.fixture(scope="module")
+def threads_runner(tmp_path_factory):
     sources = [
         source
         for source in SOURCES
@@ -117,5 +118,9 @@ def test_release_core_has_no_data_race(tmp_path):
         and (source.name == "test_threads.c" or not source.name.startswith("test_"))
     ]
     # The one fence is for the log's readers, and ThreadSanitizer warns that it cannot model it.
-    threads = build(tmp_path, sources, ["-fsanitize=thread"], ["-Wno-tsan"])
-    run(threads, "hostile_cpus_keep_the_rules", timeout=None if LONG_RUN else 60)
+    return build(tmp_path_factory.mktemp("tsan"), sources, ["-fsanitize=thread"], ["-Wno-tsan"])
+
+
+@pytest.mark.parametrize("name", names_in([TESTS / "test_threads.c"]))
+def test_release_core_has_no_data_race(threads_runner, name):
+    run(threads_runner, name, timeout=None if LONG_RUN else 60)

@@ -10,23 +10,12 @@ import pytest
 
 from keel import authority, monitor
 from keel.paths import SOURCE_ROOT
-from keel.policy import build, compile_policy
-from policy.modules import Module
-from selinux import images
+from keel.policy import build
+from selinux import fixtures, images
 
 TESTS = SOURCE_ROOT / "tests" / "selinux"
 RUNNER = SOURCE_ROOT / "tests" / "monitor"
 NAMES = re.findall(r"(?m)^TEST\((\w+)\)", "".join(p.read_text() for p in sorted(TESTS.glob("*.c"))))
-FIRST = (TESTS / "policy.cil").read_text()
-# The new type renumbers the others.
-SECOND = f"""(type later)
-(allow daemon later (file (write)))
-(allow daemon secret (file (read)))
-{FIRST}"""
-WITH_APPS = f"{FIRST}(allow daemon untrusted_app (process (dyntransition)))"
-# A system type with the name that the module of a.b_c gives its own.
-WITH_NAMESAKE = f"""{WITH_APPS}
-(block a_b_c (type own) (roletype r own) (allow own secret (file (read))))"""
 
 
 @pytest.fixture(scope="module")
@@ -45,44 +34,14 @@ def runner():
     flags = ["-O1", "-g1", "-Wconversion", "-pthread", "-isystem", f"{bearssl}/inc"]
     flags += ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     flags += [f"-I{folder}" for folder in (*folders, RUNNER)]
-    headers += [build.MONITOR / "include", RUNNER / "test.h"]
+    headers += [build.MONITOR / "include", RUNNER / "test.h", RUNNER / "choices.h"]
     return build.program("selinux-tests", [*sources, RUNNER / "test.c", library], headers, flags)
 
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("selinux")
-    key, other_key = (images.new_key(folder / name) for name in ("key.pem", "other.pem"))
-
-    def compiled(text, serial):
-        (folder / "policy.cil").write_text(text)
-        return compile_policy([folder / "policy.cil"], serial=serial)
-
-    first, second = compiled(FIRST, 5), compiled(SECOND, 6)
-    made = {
-        "authority": authority.for_manifest(first, key),
-        "no-authority": authority.for_manifest(None),
-        "first": first,
-        "second": authority.sign(second, key),
-        "lenient": authority.sign(compiled(FIRST.replace("unknown deny", "unknown allow"), 6), key),
-        "no-apps": authority.sign(compiled(FIRST.replace("untrusted_app", "other"), 7), key),
-        "apps": authority.sign(compiled(WITH_APPS, 6), key),
-        "namesake": authority.sign(compiled(WITH_NAMESAKE, 7), key),
-        "no-namesake": authority.sign(compiled(WITH_APPS, 8), key),
-        "many-domains": Module("many", {f"d{i}": ("untrusted_app", 0) for i in range(20)}).image(),
-        "module": images.module("a.b_c", target="data"),
-        "greedy": images.module("greedy", target="secret"),
-        **images.receipts(key, other_key),
-    }
-    lists = {
-        "bad-updates": images.bad_updates(second, key, other_key),
-        "bad-modules": images.bad_modules(),
-    }
-    for title, cases in lists.items():
-        made[title] = "".join(f"{name} {case[0]}\n" for name, case in cases.items()).encode()
-        made |= {name: content for name, (_, content) in cases.items()}
-    for name, content in made.items():
-        (folder / name).write_bytes(content)
+    fixtures.write(folder)
     return folder
 
 

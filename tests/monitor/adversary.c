@@ -12,21 +12,7 @@
 #include "space.h"
 
 #define PLAY_FRAMES 40U
-#define PLAY_SPACES 8U
 #define TRIES 100U
-
-/* SplitMix64. */
-static uint64_t below(uint64_t *random, uint64_t limit)
-{
-	uint64_t value = *random += UINT64_C(0x9e3779b97f4a7c15);
-
-	value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-	value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-	return (value ^ value >> 31) % limit;
-}
-
-#define ONE_IN(count) (below(random, count) == 0)
-#define ONE_OF(array) ((array)[below(random, COUNT_OF(array))])
 
 static const phys_t blocks[] = {LOW_BLOCK, LOW_BLOCK + BLOCK, LOW_BLOCK + 2 * BLOCK, HIGH_BLOCK,
 				HIGH_BLOCK + BLOCK};
@@ -37,13 +23,13 @@ static const phys_t landmarks[] = {
 	VMALLOC_FRAME, HOLE,	   ODD_BANK,  RAM_END,	 UART,	 DENIED_DEVICE, DENIED_IN_HOLE,
 };
 
-static phys_t any_frame(uint64_t *random)
+phys_t any_frame(struct choices *choices)
 {
 	if (ONE_IN(12))
 		return ONE_OF(landmarks);
 	if (ONE_IN(8))
 		return ONE_OF(blocks) + (ONE_IN(2) ? 0 : BLOCK - PAGES(1));
-	return DATA + PAGES(below(random, PLAY_FRAMES));
+	return DATA + PAGES(choose(choices, PLAY_FRAMES));
 }
 
 static uint32_t word_or_device(phys_t frame)
@@ -51,27 +37,26 @@ static uint32_t word_or_device(phys_t frame)
 	return frame >= RAM_START && frame < RAM_END ? LOAD(word_of(frame)) : FRAME_DEVICE;
 }
 
-/* If it finds no such frame, any other makes a call that is worth refusing. */
-static phys_t frame_like(uint64_t *random, uint32_t mask, uint32_t wanted)
+phys_t frame_like(struct choices *choices, uint32_t mask, uint32_t wanted)
 {
-	phys_t frame = any_frame(random);
+	phys_t frame = any_frame(choices);
 
 	for (unsigned int i = 0; i < TRIES && (word_or_device(frame) & mask) != wanted; i++)
-		frame = any_frame(random);
+		frame = any_frame(choices);
 	return frame;
 }
 
-static phys_t any_table(uint64_t *random)
+static phys_t any_table(struct choices *choices)
 {
 	if (ONE_IN(16))
-		return ONE_IN(2) ? KERNEL_ROOT + PAGES(below(random, 4))
-				 : EARLY_POOL + PAGES(below(random, 8));
+		return ONE_IN(2) ? KERNEL_ROOT + PAGES(choose(choices, 4))
+				 : EARLY_POOL + PAGES(choose(choices, 8));
 	if (ONE_IN(2))
-		return frame_like(random, FRAME_TYPE, FRAME_USER_TABLE(3));
-	return frame_like(random, FRAME_TABLE | FRAME_FIXED, FRAME_TABLE);
+		return frame_like(choices, FRAME_TYPE, FRAME_USER_TABLE(3));
+	return frame_like(choices, FRAME_TABLE | FRAME_FIXED, FRAME_TABLE);
 }
 
-static uint64_t any_index(uint64_t *random)
+static uint64_t any_index(struct choices *choices)
 {
 	static const uint64_t indices[] = {0, 0, 1, 2, 511};
 	/* Where the kernel's tables hold its image and its linear map. */
@@ -88,7 +73,7 @@ __attribute__((no_sanitize("thread"), noinline)) static uint64_t glance(phys_t s
 	return word ? *word : 0;
 }
 
-static uint64_t new_descriptor(uint64_t *random, unsigned int kind)
+static uint64_t new_descriptor(struct choices *choices, unsigned int kind)
 {
 	static const uint64_t user[] = {USER_RW, USER_RW, USER_CODE, USER_RW | UNCACHED};
 	static const uint64_t kernel[] = {KERNEL_RW, KERNEL_RW | MMU_RO, KERNEL_RW | DEVICE};
@@ -96,140 +81,140 @@ static uint64_t new_descriptor(uint64_t *random, unsigned int kind)
 	uint64_t attributes = kind >= KEEL_TABLE_KERNEL(0) ? ONE_OF(kernel) : ONE_OF(user);
 
 	if (level == 3)
-		return page(ONE_IN(4) ? any_frame(random) : frame_like(random, FRAME_TYPED, 0),
+		return page(ONE_IN(4) ? any_frame(choices) : frame_like(choices, FRAME_TYPED, 0),
 			    attributes);
 	if (level == 2 && ONE_IN(5))
-		return block(any_frame(random) & ~(BLOCK - 1), attributes);
-	return link_to(frame_like(random, FRAME_TYPE | FRAME_LINKED, FRAME_TYPED | (kind + 1)));
+		return block(any_frame(choices) & ~(BLOCK - 1), attributes);
+	return link_to(frame_like(choices, FRAME_TYPE | FRAME_LINKED, FRAME_TYPED | (kind + 1)));
 }
 
-static uint64_t descriptor_for(uint64_t *random, phys_t slot)
+uint64_t descriptor_for(struct choices *choices, phys_t slot)
 {
 	static const uint64_t permissions[] = {MMU_RO, MMU_RO, MMU_AF, MMU_UXN, MMU_EL0, MMU_PXN};
 	uint64_t old = glance(slot);
 	uint64_t descriptor = 0;
 
 	if (!(old & MMU_VALID) || ONE_IN(10))
-		descriptor = new_descriptor(random, claimed_kind(slot));
+		descriptor = new_descriptor(choices, claimed_kind(slot));
 	else if (ONE_IN(3))
 		descriptor = old ^ ONE_OF(permissions);
 	else if (ONE_IN(2))
 		descriptor = old & ~MMU_VALID;
-	return ONE_IN(12) ? descriptor ^ BIT(below(random, 64)) : descriptor;
+	return ONE_IN(12) ? descriptor ^ BIT(choose(choices, 64)) : descriptor;
 }
 
-static uint64_t any_space(uint64_t *random)
+uint64_t any_space(struct choices *choices)
 {
 	uint64_t asid = 0;
 	uint32_t state = 0;
 
 	for (unsigned int i = 0; i < PLAY_SPACES && !(state & SPACE_LIVE); i++) {
-		asid = 1 + below(random, PLAY_SPACES);
+		asid = 1 + choose(choices, PLAY_SPACES);
 		state = LOAD(&monitor.spaces[asid].state);
 	}
 	return (state & ~SPACE_ASID) | asid;
 }
 
-static void aim_set_entry(uint64_t *random, uint64_t *arguments)
+static void aim_set_entry(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = any_table(random);
-	arguments[0] = SLOT(arguments[0], any_index(random));
-	arguments[1] = descriptor_for(random, arguments[0]);
+	arguments[0] = any_table(choices);
+	arguments[0] = SLOT(arguments[0], any_index(choices));
+	arguments[1] = descriptor_for(choices, arguments[0]);
 }
 
-static void aim_set_entries(uint64_t *random, uint64_t *arguments)
+static void aim_set_entries(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = any_table(random);
+	arguments[0] = any_table(choices);
 	arguments[1] = LIST;
-	arguments[2] = 1 + below(random, 3);
+	arguments[2] = 1 + choose(choices, ONE_IN(4) ? 9 : 3);
 	for (size_t i = 0; i < arguments[2]; i++) {
-		phys_t slot = SLOT(arguments[0], any_index(random));
+		phys_t slot = SLOT(arguments[0], any_index(choices));
 		uint64_t offset = ONE_IN(8) ? slot + 1 : slot - arguments[0];
 
-		put_update(LIST, i, offset, descriptor_for(random, slot));
+		put_update(LIST, i, offset, descriptor_for(choices, slot));
 	}
 }
 
-static void aim_clear_entries(uint64_t *random, uint64_t *arguments)
+static void aim_clear_entries(struct choices *choices, uint64_t *arguments)
 {
-	uint64_t index = any_index(random);
+	uint64_t index = any_index(choices);
 
-	arguments[0] = SLOT(any_table(random), index);
-	arguments[1] = ONE_IN(2) ? MMU_SLOTS - index : below(random, 3);
+	arguments[0] = SLOT(any_table(choices), index);
+	arguments[1] = ONE_IN(2) ? MMU_SLOTS - index : choose(choices, 3);
 }
 
-static void aim_flip_entries(uint64_t *random, uint64_t *arguments)
+static void aim_flip_entries(struct choices *choices, uint64_t *arguments)
 {
-	aim_clear_entries(random, arguments);
-	arguments[2] = ONE_IN(2) ? MMU_RO : BIT(below(random, 64));
+	aim_clear_entries(choices, arguments);
+	arguments[2] = ONE_IN(2) ? MMU_RO : BIT(choose(choices, 64));
 }
 
-static void aim_switch(uint64_t *random, uint64_t *arguments)
+static void aim_switch(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = ONE_IN(3) ? any_space(random) : KEEL_SPACE_EMPTY;
+	arguments[0] = ONE_IN(3) ? any_space(choices) : KEEL_SPACE_EMPTY;
 }
 
-static void aim_create(uint64_t *random, uint64_t *arguments)
+static void aim_create(struct choices *choices, uint64_t *arguments)
 {
 	arguments[0] =
-		frame_like(random, FRAME_TYPE | FRAME_LINKED, FRAME_USER_TABLE(MMU_ROOT_LEVEL));
+		frame_like(choices, FRAME_TYPE | FRAME_LINKED, FRAME_USER_TABLE(MMU_ROOT_LEVEL));
 }
 
-static void aim_destroy(uint64_t *random, uint64_t *arguments)
+static void aim_destroy(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = any_space(random);
+	arguments[0] = any_space(choices);
 }
 
-static void aim_retype(uint64_t *random, uint64_t *arguments)
+static void aim_retype(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = ONE_IN(2) ? frame_like(random, FRAME_TYPE, FRAME_FREE)
-				 : frame_like(random, FRAME_TABLE | FRAME_LINKED, FRAME_TABLE);
+	arguments[0] = ONE_IN(2) ? frame_like(choices, FRAME_TYPE, FRAME_FREE)
+				 : frame_like(choices, FRAME_TABLE | FRAME_LINKED, FRAME_TABLE);
 	if (ONE_IN(10))
-		arguments[0] = any_table(random);
+		arguments[0] = any_table(choices);
 	if (ONE_IN(3))
 		arguments[1] = KEEL_TABLE_NONE;
 	else
 		arguments[1] = KEEL_TABLE_USER(MMU_ROOT_LEVEL) +
-			       below(random, ONE_IN(6) ? 8 : 4 - MMU_ROOT_LEVEL);
+			       choose(choices, ONE_IN(6) ? 8 : 4 - MMU_ROOT_LEVEL);
 }
 
-static void aim_resize(uint64_t *random, uint64_t *arguments, uint32_t mask, uint32_t wanted)
+static void aim_resize(struct choices *choices, uint64_t *arguments, uint32_t mask, uint32_t wanted)
 {
 	bool whole_block = ONE_IN(6);
 
-	arguments[0] = whole_block ? ONE_OF(blocks) : frame_like(random, mask, wanted);
-	arguments[1] = whole_block ? MMU_SLOTS : 1 + (ONE_IN(4) ? below(random, 3) : 0);
+	arguments[0] = whole_block ? ONE_OF(blocks) : frame_like(choices, mask, wanted);
+	arguments[1] = whole_block ? MMU_SLOTS : 1 + (ONE_IN(4) ? choose(choices, 3) : 0);
 }
 
-static void aim_grow(uint64_t *random, uint64_t *arguments)
+static void aim_grow(struct choices *choices, uint64_t *arguments)
 {
-	aim_resize(random, arguments, UINT32_MAX, 0);
+	aim_resize(choices, arguments, UINT32_MAX, 0);
 }
 
-static void aim_shrink(uint64_t *random, uint64_t *arguments)
+static void aim_shrink(struct choices *choices, uint64_t *arguments)
 {
-	aim_resize(random, arguments, FRAME_TYPE, FRAME_FREE);
+	aim_resize(choices, arguments, FRAME_TYPE, FRAME_FREE);
 }
 
 /* A split is for good, so some blocks are spared. */
-static void aim_split(uint64_t *random, uint64_t *arguments)
+static void aim_split(struct choices *choices, uint64_t *arguments)
 {
-	arguments[0] = blocks[2 + below(random, 2)];
-	arguments[0] += PAGES(any_index(random));
+	arguments[0] = blocks[2 + choose(choices, 2)];
+	arguments[0] += PAGES(any_index(choices));
 }
 
-static void aim_firmware(uint64_t *random, uint64_t *arguments)
+static void aim_firmware(struct choices *choices, uint64_t *arguments)
 {
 	static const uint64_t functions[] = {CPU_ON, CPU_SUSPEND, CPU_OFF, 0xc2000000};
 
 	arguments[0] = ONE_OF(functions);
-	arguments[1] = HOST_HARDWARE_ID(below(random, HOST_CPUS + 1));
-	arguments[2] = TEXT_ADDRESS + PAGES(below(random, 10));
+	arguments[1] = HOST_HARDWARE_ID(choose(choices, HOST_CPUS + 1));
+	arguments[2] = TEXT_ADDRESS + PAGES(choose(choices, 10));
 }
 
 static const struct {
 	uintptr_t number;
-	void (*aim)(uint64_t *random, uint64_t *arguments);
+	void (*aim)(struct choices *choices, uint64_t *arguments);
 	unsigned int percent;
 	unsigned int least_successes; /* in a thousand attempts at any call */
 } moves[] = {
@@ -259,9 +244,50 @@ void open_game(void)
 	}
 }
 
-struct request next_request(uint64_t *random)
+void bend(struct choices *choices, struct request *request)
 {
-	uint64_t roll = below(random, 100);
+	if (!ONE_IN(20))
+		return;
+
+	uint64_t *argument = &request->arguments[choose(choices, 3)];
+
+	*argument = ONE_IN(4) ? -*argument : *argument ^ BIT(choose(choices, 64));
+}
+
+static uint64_t wild_argument(struct choices *choices)
+{
+	switch (choose(choices, 8)) {
+	case 0:
+		return any_word(choices);
+	case 1:
+		return BIT(choose(choices, 64)) - choose(choices, 2);
+	case 2:
+		return -choose(choices, 16);
+	case 3:
+		return SLOT(any_table(choices), any_index(choices));
+	case 4:
+		return any_frame(choices) - PAGES(choose(choices, 2));
+	case 5:
+		return any_table(choices);
+	default:
+		return choose(choices, ONE_IN(2) ? 4 : 40) + (ONE_IN(4) ? MMU_SLOTS - 2 : 0);
+	}
+}
+
+struct request wild_request(struct choices *choices)
+{
+	struct request request = {.number = choose(choices, KEEL_CALL_LIMIT)};
+
+	if (ONE_IN(32))
+		request.number |= BIT(6 + choose(choices, 58));
+	for (size_t i = 0; i < 3; i++)
+		request.arguments[i] = wild_argument(choices);
+	return request;
+}
+
+struct request next_request(struct choices *choices)
+{
+	uint64_t roll = choose(choices, 100);
 	size_t move = 0;
 
 	while (roll >= moves[move].percent)
@@ -269,13 +295,17 @@ struct request next_request(uint64_t *random)
 
 	struct request request = {.number = moves[move].number};
 
-	moves[move].aim(random, request.arguments);
-	if (ONE_IN(20)) {
-		uint64_t *argument = &request.arguments[below(random, 3)];
-
-		*argument = ONE_IN(4) ? -*argument : *argument ^ BIT(below(random, 64));
-	}
+	moves[move].aim(choices, request.arguments);
+	bend(choices, &request);
 	return request;
+}
+
+struct reply make_request(struct request request)
+{
+	const uint64_t *a = request.arguments;
+
+	return request.number == FIRMWARE_REQUEST ? call_firmware(a[0], a[1], a[2], a[3])
+						  : call(request.number, a[0], a[1], a[2]);
 }
 
 void expect_fair_shares(const struct tally *tally, uint64_t attempts)

@@ -8,10 +8,21 @@
 #include "oracle.h"
 
 static struct cpu *current;
+static bool lightly;
 
 void on_cpu(unsigned int index)
 {
 	current = &host.cpus[index].core;
+}
+
+void watch_lightly(bool light)
+{
+	lightly = light;
+}
+
+static uint64_t digest(void)
+{
+	return lightly ? 0 : state_digest();
 }
 
 uint64_t peek(phys_t address)
@@ -59,22 +70,26 @@ static void check_rules(void)
 	if (!shared_log()->locked)
 		return;
 	oracle_check();
-	EXPECT_EQ(audit_tables().disagreements, 0);
+	if (!lightly)
+		EXPECT_EQ(audit_tables().disagreements, 0);
 }
 
 struct reply call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c)
 {
 	uint64_t refusals = shared_log()->refusals;
-	uint64_t before = state_digest();
+	uint64_t before = digest();
 	struct reply reply = monitor_call(number, a, b, c, current);
 	bool batch = number == KEEL_CALL_SET_ENTRIES || number == KEEL_CALL_CLEAR_ENTRIES ||
 		     number == KEEL_CALL_FLIP_ENTRIES;
+	/* These three are the services' answers, and not refusals. */
+	bool answer = reply.status == KEEL_NEEDS_TABLE || reply.status == KEEL_NO_LEASE ||
+		      reply.status == KEEL_INVALID_CONTEXT;
 
-	EXPECT_EQ(logged_since(refusals), reply.status);
+	EXPECT_EQ(logged_since(refusals), answer ? KEEL_OK : reply.status);
 	/* A batch keeps the entries that came before the refused one. */
-	if (reply.status != KEEL_OK && !(batch && reply.value > 0)) {
+	if (reply.status != KEEL_OK && !answer && !(batch && reply.value > 0)) {
 		EXPECT_EQ(reply.value, 0);
-		EXPECT_EQ(state_digest(), before);
+		EXPECT_EQ(digest(), before);
 	} else {
 		check_rules();
 	}
@@ -85,14 +100,14 @@ struct reply call_firmware(uintptr_t function, uintptr_t a, uintptr_t b, uintptr
 {
 	uintptr_t arguments[FIRMWARE_ARGUMENTS] = {function, a, b, c, 4, 5, 6, 7};
 	uint64_t refusals = shared_log()->refusals;
-	uint64_t before = state_digest();
+	uint64_t before = digest();
 
 	firmware_call(current, arguments);
 
 	struct reply reply = {logged_since(refusals), arguments[0]};
 
 	if (reply.status != KEEL_OK)
-		EXPECT_EQ(state_digest(), before);
+		EXPECT_EQ(digest(), before);
 	else
 		check_rules();
 	return reply;

@@ -19,6 +19,9 @@ struct reply call(uintptr_t number, uint64_t a, uint64_t b, uint64_t c);
 /* The same for firmware. The status is that of the refusal logged, the value the first result. */
 struct reply call_firmware(uintptr_t function, uintptr_t a, uintptr_t b, uintptr_t c);
 
+/* Whether both leave out the audit and the search for changes, which take most of their time. */
+void watch_lightly(bool light);
+
 /* With no checks: for long loops, and for a call in the middle of another CPU's. */
 struct reply call_unwatched(unsigned int cpu, uintptr_t number, uint64_t a, uint64_t b);
 

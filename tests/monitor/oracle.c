@@ -10,7 +10,11 @@
 #include "space.h"
 #include "tlb.h"
 
+#define STRIDE 32U
+#define IMAGE_PAGES ((RODATA_END - TEXT) / PAGES(1))
+
 static bool walkable[FRAME_COUNT];
+static uint64_t image_quirks[IMAGE_PAGES]; /* how each leaf differs from the usual kernel's */
 
 static bool within(phys_t address, phys_t start, phys_t end)
 {
@@ -40,26 +44,40 @@ unsigned int claimed_kind(phys_t frame)
 	return kind;
 }
 
+/* A realm has it from the pool, for its record or as a table of a view. */
+static bool is_lent(phys_t frame)
+{
+	return within(frame, RAM_START, RAM_END) && claim_for(frame) == FRAME_REALM;
+}
+
 static bool has_valid_entry(phys_t table)
 {
-	for (size_t i = 0; i < MMU_SLOTS; i++) {
-		if (peek(SLOT(table, i)) & MMU_VALID)
-			return true;
-	}
-	return false;
+	const uint64_t *slots = host_memory(table);
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < MMU_SLOTS; i++)
+		bits |= slots[i];
+	return bits & MMU_VALID;
 }
 
 static const char *judge_table(phys_t table, unsigned int wanted)
 {
 	unsigned int kind = claimed_kind(table);
 
-	if (kind == NOT_IN_POOL)
+	if (kind == NOT_IN_POOL && !(is_lent(table) && wanted < KEEL_TABLE_KERNEL(0)))
 		return "R2: a walker reaches a frame outside the pool";
 	walkable[number_of(table)] = true;
 	/* A stale link to a freed table does no harm while that stays empty. */
-	if (kind == wanted || (kind == KEEL_TABLE_NONE && !has_valid_entry(table)))
+	if (kind == wanted || is_lent(table) ||
+	    (kind == KEEL_TABLE_NONE && !has_valid_entry(table)))
 		return NULL;
 	return "R2: a walker takes a frame for a table of another level or half";
+}
+
+/* Which of its views a CPU may be in is for tests/levels to judge. */
+static bool is_view(phys_t root, uint32_t asid)
+{
+	return monitor.spaces[asid].realm && is_lent(root);
 }
 
 static const char *judge_cpu(const struct host_cpu *cpu)
@@ -68,8 +86,9 @@ static const char *judge_cpu(const struct host_cpu *cpu)
 		return has_valid_entry(EMPTY_ROOT) ? "R3: the empty root has an entry" : NULL;
 	if (cpu->asid == 0 || cpu->asid >= monitor.space_count ||
 	    !(monitor.spaces[cpu->asid].state & SPACE_LIVE) ||
-	    monitor.spaces[cpu->asid].root != cpu->root ||
-	    claimed_kind(cpu->root) != KEEL_TABLE_USER(MMU_ROOT_LEVEL))
+	    (!is_view(cpu->root, cpu->asid) &&
+	     (monitor.spaces[cpu->asid].root != cpu->root ||
+	      claimed_kind(cpu->root) != KEEL_TABLE_USER(MMU_ROOT_LEVEL))))
 		return "R3: a CPU walks a root that is not registered under its ASID";
 	return judge_table(cpu->root, KEEL_TABLE_USER(MMU_ROOT_LEVEL));
 }
@@ -77,10 +96,11 @@ static const char *judge_cpu(const struct host_cpu *cpu)
 static const char *judge_path(const struct tlb_entry *entry)
 {
 	bool upper = entry->address >= MMU_UPPER_HALF;
-	unsigned int next = entry->level + 1;
+	unsigned int next = entry->level + 1U;
 
 	for (size_t i = 0; !upper && i < HOST_CPUS; i++) {
-		if (host.cpus[i].asid == entry->asid && host.cpus[i].root != entry->root)
+		if (host.cpus[i].asid == entry->asid && host.cpus[i].root != entry->root &&
+		    !is_view(host.cpus[i].root, entry->asid) && !is_view(entry->root, entry->asid))
 			return "R3: a loaded ASID has entries from another root";
 	}
 	if (!mmu_is_table(entry->descriptor, entry->level))
@@ -89,46 +109,88 @@ static const char *judge_path(const struct tlb_entry *entry)
 			   upper ? KEEL_TABLE_KERNEL(next) : KEEL_TABLE_USER(next));
 }
 
-/* A frame that is locked on its way out of the pool may already be writable. */
-static bool is_table_memory(phys_t frame)
+enum contents {
+	TABLES = 1,
+	VAULT = 2,
+};
+
+static unsigned int contents_of_frame(phys_t frame)
 {
-	return within(frame, RAM_START, RAM_END) &&
-	       (walkable[number_of(frame)] ||
-		(claimed_kind(frame) != NOT_IN_POOL && !(claim_for(frame) & FRAME_BUSY)));
+	/* A frame that is locked on its way out of the pool may already be writable. */
+	if (walkable[number_of(frame)] || is_lent(frame) ||
+	    (claimed_kind(frame) != NOT_IN_POOL && !(claim_for(frame) & FRAME_BUSY)))
+		return TABLES;
+	return claim_for(frame) == FRAME_VAULT ? VAULT : 0;
 }
 
-static const char *judge_page(uint64_t address, phys_t frame, uint64_t bits)
+static bool stride_is_untyped(phys_t first)
+{
+	const uint32_t *words = &monitor.frames[first / PAGES(1) - monitor.first_frame];
+	uint32_t bits = 0;
+
+	for (size_t i = 0; i < STRIDE; i++)
+		bits |= words[i];
+	return !(bits & FRAME_TYPED);
+}
+
+/* A walkable frame is typed, or judge_table() has objected. */
+static unsigned int contents_of(struct range frames)
+{
+	phys_t end = frames.end < RAM_END ? frames.end : RAM_END;
+	unsigned int contents = 0;
+
+	for (phys_t frame = frames.start > RAM_START ? frames.start : RAM_START; frame < end;) {
+		phys_t next = end - frame < PAGES(STRIDE) ? end : frame + PAGES(STRIDE);
+
+		if (next - frame == PAGES(STRIDE) && stride_is_untyped(frame))
+			frame = next;
+		for (; frame < next; frame += PAGES(1))
+			contents |= claim_for(frame) & FRAME_TYPED ? contents_of_frame(frame) : 0;
+	}
+	return contents;
+}
+
+static bool touches(struct range frames, phys_t start, phys_t end)
+{
+	return frames.start < end && start < frames.end;
+}
+
+static const char *judge_pages(uint64_t address, struct range frames, uint64_t bits)
 {
 	bool user = address < MMU_UPPER_HALF || (bits & MMU_EL0);
-	bool cached = NORMAL_INDICES >> (bits >> 2 & 7) & 1;
-	bool image = within(frame, TEXT, RODATA_END);
-	bool table = is_table_memory(frame);
+	bool harmless = (bits & MMU_RO) && (NORMAL_INDICES >> (bits >> 2 & 7) & 1);
+	bool in_place = address == IN_IMAGE(frames.start);
+	unsigned int contents = user || !harmless ? contents_of(frames) : 0;
 
-	if (within(frame, OWN, POOL) || frame == DENIED_DEVICE || frame == DENIED_IN_HOLE)
+	if (touches(frames, OWN, POOL) || within(DENIED_DEVICE, frames.start, frames.end) ||
+	    within(DENIED_IN_HOLE, frames.start, frames.end))
 		return "R1: hidden memory is mapped";
 	if ((bits & MMU_SHARED) != MMU_SHARED)
 		return "R2: a CPU can hold a frame's lines outside coherency";
-	if (table && (!(bits & MMU_RO) || !cached))
+	if ((contents & TABLES) && !harmless)
 		return "R2: a table is writable, or mapped with another memory type";
-	if (image && (!(bits & MMU_RO) || !cached))
+	if (touches(frames, TEXT, RODATA_END) && !harmless)
 		return "R4: the image is writable, or mapped with another memory type";
-	if (within(address, TEXT_ADDRESS, IN_IMAGE(RODATA_END)) && address != IN_IMAGE(frame))
+	if (address < IN_IMAGE(RODATA_END) && !in_place &&
+	    address + (frames.end - frames.start) > TEXT_ADDRESS)
 		return "R4: an address in the image leads to another frame";
 	if (user && !(bits & MMU_STOPS_KERNEL))
 		return "R5: the kernel can execute user memory";
 	if (!(bits & MMU_STOPS_KERNEL) &&
-	    !(within(frame, TEXT, RODATA) && address == IN_IMAGE(frame)))
+	    !(frames.start >= TEXT && frames.end <= RODATA && in_place))
 		return "R4: the kernel can execute more than its text";
-	if (user && (table || image) && !within(frame, PUBLISHED, PUBLISHED_END))
+	if (user && ((contents & TABLES) || touches(frames, TEXT, PUBLISHED) ||
+		     touches(frames, PUBLISHED_END, RODATA_END)))
 		return "R5: user space maps a protected frame";
+	if ((contents & VAULT) && !harmless)
+		return "R10: the vault is writable, or mapped with another memory type";
 	return NULL;
 }
 
-static const char *judge_leaf(const struct tlb_entry *entry)
+static const char *judge_leaves(const struct tlb_entry *entry)
 {
 	uint64_t span = mmu_span(entry->level);
 	phys_t first = entry->descriptor & MMU_OUTPUT & ~(span - 1);
-	const char *verdict = NULL;
 
 	if (mmu_is_table(entry->descriptor, entry->level))
 		return NULL;
@@ -136,30 +198,45 @@ static const char *judge_leaf(const struct tlb_entry *entry)
 		return "R2: a leaf covers more than a block or a page";
 	if (entry->address < MMU_UPPER_HALF && !(entry->descriptor & MMU_NG))
 		return "R3: a user leaf outlives its ASID";
-	for (uint64_t offset = 0; offset < span && !verdict; offset += PAGES(1))
-		verdict = judge_page(entry->address + offset, first + offset, entry->descriptor);
-	return verdict;
+	return judge_pages(entry->address, (struct range){first, first + entry->count * span},
+			   entry->descriptor);
 }
 
-/* What the tables say now, whatever is cached. 0 if the address is not mapped by a page. */
-static uint64_t kernel_page_at(uint64_t address)
+/* What the tables say now, whatever is cached. NULL if no table of pages covers the image. */
+static const uint64_t *image_leaves(void)
 {
 	uint64_t descriptor = link_to(KERNEL_ROOT);
 
-	for (unsigned int level = MMU_ROOT_LEVEL; level < 4; level++) {
-		descriptor =
-			peek(SLOT(descriptor & MMU_OUTPUT, address / mmu_span(level) % MMU_SLOTS));
-		if ((descriptor & 3) != 3)
-			return 0;
+	for (unsigned int level = MMU_ROOT_LEVEL; level < 3; level++) {
+		descriptor = peek(
+			SLOT(descriptor & MMU_OUTPUT, TEXT_ADDRESS / mmu_span(level) % MMU_SLOTS));
+		if (!mmu_is_table(descriptor, level) || !host_memory(descriptor & MMU_OUTPUT))
+			return NULL;
 	}
-	return descriptor;
+	return host_memory(descriptor & MMU_OUTPUT);
+}
+
+static uint64_t usual_leaf(size_t index)
+{
+	phys_t frame = TEXT + PAGES(index);
+
+	return page(frame, frame < RODATA ? KERNEL_CODE : KERNEL_RW | MMU_RO);
+}
+
+void oracle_note_image(void)
+{
+	const uint64_t *leaves = image_leaves();
+
+	for (size_t i = 0; leaves && i < IMAGE_PAGES; i++)
+		image_quirks[i] = (leaves[i] ^ usual_leaf(i)) & ~(MMU_OUTPUT | MMU_PAGE | MMU_RO);
 }
 
 static const char *judge_image(void)
 {
-	for (phys_t frame = TEXT; frame < RODATA_END; frame += PAGES(1)) {
-		if (kernel_page_at(IN_IMAGE(frame)) !=
-		    page(frame, frame < RODATA ? KERNEL_CODE : KERNEL_RW | MMU_RO))
+	const uint64_t *leaves = image_leaves();
+
+	for (size_t i = 0; i < IMAGE_PAGES; i++) {
+		if (!leaves || leaves[i] != (usual_leaf(i) ^ image_quirks[i]))
 			return "R4: a page of the image lost its frame or its attributes";
 	}
 	return NULL;
@@ -181,7 +258,7 @@ const char *oracle_verdict(void)
 		bool leaves = i >= tlb.count;
 		const struct tlb_entry *entry = &tlb.entries[leaves ? i - tlb.count : i];
 
-		verdict = leaves ? judge_leaf(entry) : judge_path(entry);
+		verdict = leaves ? judge_leaves(entry) : judge_path(entry);
 		if (verdict) {
 			(void)snprintf(text, sizeof(text), "%s: %#" PRIx64 " for %#" PRIx64,
 				       verdict, entry->descriptor, entry->address);

@@ -12,6 +12,8 @@
 const char *oracle_verdict(void);
 /* Fails the test on a verdict. The rules hold in the middle of a call too. */
 void oracle_check(void);
+/* For a kernel that locks with its image mapped in its own way: those attributes must stay. */
+void oracle_note_image(void);
 
 /* Covers all that a refused call must leave alone: everything but the log and the counters. */
 uint64_t state_digest(void);

@@ -24,7 +24,7 @@ static bool user_page_is_cached(void)
 static void run_random_calls(uint64_t stream)
 {
 	uint64_t calls = test_setting("KEEL_RANDOM_CALLS", 1500);
-	uint64_t random = test_setting("KEEL_RANDOM_SEED", 0) * 4 + stream;
+	struct choices choices = {.seed = test_setting("KEEL_RANDOM_SEED", 0) * 4 + stream};
 	uint64_t deep_states = 0;
 	struct tally tally = {0};
 
@@ -34,16 +34,10 @@ static void run_random_calls(uint64_t stream)
 			open_game();
 		}
 
-		struct request request = next_request(&random);
-		const uint64_t *a = request.arguments;
+		struct request request = next_request(&choices);
 
-		on_cpu((unsigned int)(random >> 32) % HOST_CPUS);
-
-		struct reply reply = request.number == FIRMWARE_REQUEST
-					     ? call_firmware(a[0], a[1], a[2], a[3])
-					     : call(request.number, a[0], a[1], a[2]);
-
-		tally.successes[request.number] += reply.status == KEEL_OK;
+		on_cpu((unsigned int)(choices.seed >> 32) % HOST_CPUS);
+		tally.successes[request.number] += make_request(request).status == KEEL_OK;
 		deep_states += i % 10 == 0 && user_page_is_cached();
 	}
 	for (size_t i = 0; i < COUNT_OF(tally.successes); i++) {

@@ -45,7 +45,6 @@ uint32_t rights_in(uint32_t store, uint32_t hold, const char *uri);
 /* Returns the number of calls. */
 uint32_t sweep_all(uint32_t store);
 
-/* Fails the test unless V1 to V3 hold, and every cell is accounted for. */
 void audit_store(uint32_t store);
 
 uint32_t random_below(uint64_t *state, uint32_t limit);

@@ -20,6 +20,7 @@ struct host_cpu {
 
 struct host {
 	struct host_cpu cpus[HOST_CPUS];
+	struct ranges banks;
 
 	/* What the seal finds in the MMU's registers. */
 	phys_t kernel_root;
@@ -53,6 +54,8 @@ extern struct host host;
 
 /* Forgets the last machine and its monitor, and makes one whose RAM is zero. */
 void host_power_on(const struct ranges *ram);
+/* More memory, of which the monitor's map need not know. */
+void host_add_bank(struct range bank);
 
 /* NULL where there is no RAM. */
 void *host_memory(phys_t address);

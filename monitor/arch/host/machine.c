@@ -1,29 +1,38 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* All of core/arch.h, over RAM from the heap and firmware that only takes notes. */
+/* All of core/arch.h, over RAM from mmap() and firmware that only takes notes. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "host.h"
 #include "tlb.h"
 
 struct host host;
 
-/* Each bank is its own allocation, so that a sanitizer sees an access that runs off its end. */
-static struct ranges banks;
+/* Nothing is mapped on either side of a bank, so an access that runs off its end faults. */
+#define GUARD (16 * PAGE_SIZE)
 static uint8_t *bank_bytes[RANGES_MAX];
+
+void host_add_bank(struct range bank)
+{
+	size_t size = bank.end - bank.start;
+	uint8_t *room = mmap(NULL, size + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (room == MAP_FAILED || mprotect(room + GUARD, size, PROT_READ | PROT_WRITE))
+		abort();
+	bank_bytes[host.banks.count] = room + GUARD;
+	host.banks.at[host.banks.count++] = bank;
+}
 
 void host_power_on(const struct ranges *ram)
 {
-	for (size_t i = 0; i < banks.count; i++)
-		free(bank_bytes[i]);
-	banks = *ram;
-	for (size_t i = 0; i < banks.count; i++) {
-		bank_bytes[i] = calloc(banks.at[i].end - banks.at[i].start, 1);
-		if (!bank_bytes[i])
-			abort();
-	}
+	for (size_t i = 0; i < host.banks.count; i++)
+		munmap(bank_bytes[i] - GUARD,
+		       host.banks.at[i].end - host.banks.at[i].start + 2 * GUARD);
 	host = (struct host){.on_stop = host.on_stop};
+	for (size_t i = 0; i < ram->count; i++)
+		host_add_bank(ram->at[i]);
 	monitor = (struct monitor){.cpu_count = HOST_CPUS};
 	for (uint32_t i = 0; i < HOST_CPUS; i++) {
 		host.cpus[i].core = (struct cpu){.index = i, .hardware_id = HOST_HARDWARE_ID(i)};
@@ -34,9 +43,9 @@ void host_power_on(const struct ranges *ram)
 
 void *host_memory(phys_t address)
 {
-	for (size_t i = 0; i < banks.count; i++) {
-		if (range_holds(banks.at[i], address))
-			return bank_bytes[i] + (address - banks.at[i].start);
+	for (size_t i = 0; i < host.banks.count; i++) {
+		if (range_holds(host.banks.at[i], address))
+			return bank_bytes[i] + (address - host.banks.at[i].start);
 	}
 	return NULL;
 }

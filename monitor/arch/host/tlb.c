@@ -6,69 +6,92 @@
 
 #include "host.h"
 
-#define BUCKET_BITS 16
-#define ENTRIES_MAX (1U << (BUCKET_BITS - 1))
+#define BUCKET_BITS 9
+#define ENTRIES_MAX (1U << 15)
+#define STRIDE 32U
 
 static struct tlb_entry entries[ENTRIES_MAX];
 static size_t entry_count;
 
-/* A hash set over the entries: each bucket is an index plus one. Rebuilt after a flush. */
+/* A hash set over the entries, whose links are indexes plus one. Rebuilt after a flush. */
 static uint16_t buckets[1U << BUCKET_BITS];
+static uint16_t chains[ENTRIES_MAX];
 static bool flushed;
 
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static uint16_t *bucket_for(const struct tlb_entry *entry)
+static void remember(struct tlb_entry entry)
 {
-	uint64_t key = entry->address ^ (entry->descriptor * 31) ^ entry->root ^ entry->asid;
-	size_t at = (key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - BUCKET_BITS);
+	uint64_t key = entry.address ^ (entry.descriptor * 31) ^ entry.root ^ entry.asid;
+	uint16_t *bucket = &buckets[(key * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - BUCKET_BITS)];
 
-	for (; buckets[at]; at = (at + 1) % COUNT_OF(buckets)) {
-		const struct tlb_entry *held = &entries[buckets[at] - 1];
+	for (size_t link = *bucket; link; link = chains[link - 1]) {
+		const struct tlb_entry *held = &entries[link - 1];
 
-		if (held->address == entry->address && held->descriptor == entry->descriptor &&
-		    held->root == entry->root && held->asid == entry->asid &&
-		    held->level == entry->level)
-			break;
+		if (held->address == entry.address && held->descriptor == entry.descriptor &&
+		    held->root == entry.root && held->asid == entry.asid &&
+		    held->level == entry.level && held->count >= entry.count)
+			return;
 	}
-	return &buckets[at];
+	if (entry_count == ENTRIES_MAX)
+		arch_stop("the model TLB is full", entry.address);
+	chains[entry_count] = *bucket;
+	entries[entry_count++] = entry;
+	*bucket = (uint16_t)entry_count;
+}
+
+/*
+ * The first slot from `at` on whose `bits` are not those of `base` plus `step` for each slot before
+ * it. A fuzzer has every table read after every call, so this goes by strides, which vectorise.
+ */
+static ALWAYS_INLINE size_t end_of_run(const uint64_t *slots, size_t at, uint64_t base,
+				       uint64_t step, uint64_t bits)
+{
+	while (at < MMU_SLOTS && !((slots[at] ^ (base + at * step)) & bits)) {
+		for (at++; at % STRIDE == 0 && at < MMU_SLOTS; at += STRIDE) {
+			uint64_t expected = base + at * step;
+			uint64_t differences = 0;
+
+			for (size_t i = 0; i < STRIDE; i++, expected += step)
+				differences |= slots[at + i] ^ expected;
+			if (differences & bits)
+				break;
+		}
+	}
+	return at;
 }
 
 /* `first` gives the address, level, root and ASID of the table's first slot. */
 static void cache_table(phys_t table, struct tlb_entry first)
 {
 	const uint64_t *slots = host_memory(table);
+	uint64_t span = mmu_span(first.level);
 
-	for (size_t i = 0; slots && i < MMU_SLOTS; i++) {
-		if (!(slots[i] & MMU_VALID))
-			continue;
-
+	for (size_t i = 0, end = 0;
+	     slots && (i = end_of_run(slots, end, 0, 0, MMU_VALID)) < MMU_SLOTS;) {
 		struct tlb_entry entry = first;
+		bool may_run = first.level >= 2 && !mmu_is_table(slots[i], first.level);
 
-		entry.address += i * mmu_span(first.level);
+		end = may_run ? end_of_run(slots, i, slots[i] - i * span, span, UINT64_MAX) : i + 1;
+		entry.address += i * span;
 		entry.descriptor = slots[i];
+		entry.count = (uint16_t)(end - i);
 		/* ARMv7 reads only some of a root's slots. */
-		if (entry.address > MMU_LAST_ADDRESS ||
-		    (entry.address >= MMU_UPPER_HALF) != (entry.root == host.kernel_root))
-			continue;
-
-		uint16_t *bucket = bucket_for(&entry);
-
-		if (*bucket)
-			continue;
-		if (entry_count == ENTRIES_MAX)
-			arch_stop("the model TLB is full", entry.address);
-		entries[entry_count++] = entry;
-		*bucket = (uint16_t)entry_count;
+		if (entry.address <= MMU_LAST_ADDRESS &&
+		    (entry.address >= MMU_UPPER_HALF) == (entry.root == host.kernel_root))
+			remember(entry);
 	}
 }
 
 struct tlb tlb_fill(void)
 {
 	if (flushed) {
+		size_t kept = entry_count;
+
 		memset(buckets, 0, sizeof(buckets));
-		for (size_t i = 0; i < entry_count; i++)
-			*bucket_for(&entries[i]) = (uint16_t)(i + 1);
+		entry_count = 0;
+		for (size_t i = 0; i < kept; i++)
+			remember(entries[i]);
 		flushed = false;
 	}
 	cache_table(

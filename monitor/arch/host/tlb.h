@@ -8,12 +8,14 @@
 
 #include "mmu.h"
 
+/* One link, or a run of leaves that map consecutive frames in the same way. */
 struct tlb_entry {
 	uint64_t address;
 	uint64_t descriptor;
 	phys_t root;   /* where the walk began */
 	uint32_t asid; /* 0 in the upper half */
-	uint32_t level;
+	uint16_t level;
+	uint16_t count;
 };
 
 struct tlb {
