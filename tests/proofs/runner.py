@@ -53,6 +53,14 @@ def with_fault(fault: Fault) -> str:
     return text.replace(fault.old, fault.new)
 
 
+def _scatter(root: Path, array: str) -> None:
+    """Writes `array[i]` as `(*ELEMENT(array, i))`, so that each element can be its own object."""
+    subscript = re.compile(rf"(?<![\w.>]){array}\[((?:[^][]|\[[^][]*\])*)\]")
+    for path in root.rglob("*.[ch]"):
+        while subscript.search(text := path.read_text()):
+            path.write_text(subscript.sub(rf"(*ELEMENT({array}, \1))", text))
+
+
 def _shrink(root: Path, capacities: dict[str, int | str]) -> None:
     """Gives macros other values, in a copy of the trusted code."""
     unseen = set(capacities)
@@ -70,13 +78,15 @@ def _shrink(root: Path, capacities: dict[str, int | str]) -> None:
 def _preprocess(job: Job, scratch: Path) -> list[Path]:
     """With the monitor's own compiler, so that its types and macros are the shipped ones."""
     root = SOURCE_ROOT
-    if job.fault or job.proof.capacities:
+    if job.fault or job.proof.capacities or job.proof.scattered:
         root = scratch / "changed"
         for folder in TRUSTED:
             shutil.copytree(SOURCE_ROOT / folder, root / folder, copy_function=shutil.copyfile)
         if job.fault:
             (root / job.fault.file).write_text(with_fault(job.fault))
         _shrink(root, job.proof.capacities)
+        for array in job.proof.scattered:
+            _scatter(root, array)
 
     def place(name: str) -> Path:
         if name.startswith("bearssl/"):
