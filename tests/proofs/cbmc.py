@@ -24,10 +24,12 @@ def command(program: str) -> list[str]:
 
 
 def solver_options(solver: str, scratch: Path) -> list[str]:
-    """MiniSat is built in and incremental. CaDiCaL starts anew each time, but is stronger."""
+    """MiniSat is built in and incremental. CaDiCaL and Kissat are programs, and stronger."""
     if solver == "minisat":
         return []
+    # Debian builds Kissat to check each of its own steps, which takes most of its time.
+    argv = command(solver) + ["--check=0"] * (solver == "kissat")
     script = scratch / solver
-    script.write_text(f'#!/bin/sh\nexec {shlex.join(command(solver))} "$@"\n')
+    script.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n')
     script.chmod(0o755)
     return ["--external-sat-solver", str(script)]

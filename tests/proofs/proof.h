@@ -23,7 +23,7 @@ size_t __CPROVER_POINTER_OFFSET(const void *pointer);
 #define PROVE(condition, claim) __CPROVER_assert(condition, claim)
 
 /* The proof fails unless some run gets here with the condition true. */
-#if defined(SEEDED_FAULT) || defined(__clang_analyzer__)
+#if defined(NO_OUTCOMES) || defined(__clang_analyzer__)
 #define REACHABLE(condition, outcome) ((void)(condition))
 #else
 #define REACHABLE(condition, outcome) __CPROVER_assert(!(condition), "reachable: " outcome)

@@ -15,7 +15,7 @@ from keel.architecture import ARCHITECTURES
 from keel.audit.proofs import FOLDER, Fault, Proof
 from keel.errors import KeelError, quote_tail
 from keel.paths import SOURCE_ROOT
-from proofs import cbmc
+from proofs import cbmc, cuts
 
 MEMORY_LIMIT = 5 << 30
 TRUSTED = ("monitor", "capability-vault")
@@ -23,6 +23,7 @@ INCLUDES = ("monitor/include", "monitor/core", "monitor/arch/host")
 TARGETS = {"arm64": ["-m64", "-funsigned-char"], "armv7": ["-m32", "-funsigned-char"]}
 # Beside CBMC's standard checks: bounds, pointers, shifts, signed overflow and division.
 OPTIONS = ("--unwinding-assertions", "--no-self-loops-to-assumptions", "--drop-unused-functions")
+SHORT_TRACE = ("--compact-trace", "--trace-hex")
 REACHABLE = "reachable: "
 RESULT = re.compile(r"^\[(\S+)\] (?:line \d+ )?(.*): (SUCCESS|FAILURE|UNKNOWN|ERROR)$", re.M)
 
@@ -75,7 +76,7 @@ def _shrink(root: Path, capacities: dict[str, int | str]) -> None:
         raise KeelError(f"the trusted code does not define {min(unseen)}", "correct `capacities`")
 
 
-def _preprocess(job: Job, scratch: Path) -> list[Path]:
+def _preprocess(job: Job, scratch: Path, outcomes: bool = True) -> list[Path]:
     """With the monitor's own compiler, so that its types and macros are the shipped ones."""
     root = SOURCE_ROOT
     if job.fault or job.proof.capacities or job.proof.scattered:
@@ -96,7 +97,7 @@ def _preprocess(job: Job, scratch: Path) -> list[Path]:
     flags = ["-E", "-std=gnu11", "-ffreestanding", f"-I{FOLDER}"]
     flags += [f"-I{place(folder)}" for folder in (*job.proof.includes, *INCLUDES)]
     flags += [f"-D{define}" for define in job.proof.defines]
-    flags += ["-DHOST_ARMV7"] * (job.arch == "armv7") + ["-DSEEDED_FAULT"] * bool(job.fault)
+    flags += ["-DHOST_ARMV7"] * (job.arch == "armv7") + ["-DNO_OUTCOMES"] * (not outcomes)
     compiler = f"{ARCHITECTURES[job.arch].monitor_cross_compile}gcc"
     units = []
     for number, source in enumerate([job.proof.harness, *job.proof.sources]):
@@ -104,6 +105,7 @@ def _preprocess(job: Job, scratch: Path) -> list[Path]:
         process.output(
             [compiler, *flags, place(source), "-o", units[-1]], remedy="correct the harness"
         )
+    units[0].write_text(cuts.apply(units[0].read_text(), job.proof.cuts))
     return units
 
 
@@ -129,50 +131,85 @@ def _options(job: Job) -> list[str]:
     options = [*OPTIONS, *job.proof.options, "--unwind", str(job.proof.unwind)]
     for loop, bound in job.proof.loops.items():
         options += ["--unwindset", f"{loop}:{bound}"]
-    return options + ["--stop-on-fail"] * bool(job.fault)
+    return options
 
 
-def _check(job: Job, program: Path, log: Path, extra: Iterable[str] = ()) -> str:
+def _check(job: Job, program: Path, log: Path, options: Iterable[str]) -> str:
+    """Adds CBMC's output to the log, and returns it."""
     limits = ["prlimit", f"--cpu={job.proof.seconds}:{job.proof.seconds + 5}", "--core=0"]
     argv = [*limits, f"--as={MEMORY_LIMIT}", *cbmc.command("cbmc"), program, *_options(job)]
-    argv += [*cbmc.solver_options(job.proof.solver, program.parent), "--verbosity", "8", *extra]
-    with log.open("wb") as file, process.child(argv, stdout=file, stderr=file) as checker:
-        status = checker.wait()
-    if status == -signal.SIGXCPU:
+    argv += ["--verbosity", "8", *options]
+    with log.open("ab") as file:
+        start = file.tell()
+        with process.child(argv, stdout=file, stderr=file) as checker:
+            status = checker.wait()
+    output = log.read_bytes()[start:].decode(errors="replace")
+    if status == -signal.SIGXCPU or "CPU time limit exceeded" in output:
         raise KeelError(
             f"{job} is not proved: it ran out of its {job.proof.seconds} s",
             f"see {log}; make the proof smaller, or raise its `seconds`",
         )
-    output = log.read_text(errors="replace")
-    if not re.search("^VERIFICATION (SUCCESSFUL|FAILED)$", output, re.M):
+    # CBMC goes on with any value in place of an expression that it cannot translate.
+    ignored = re.search("^warning: ignoring", output, re.M)
+    if ignored or not re.search("^VERIFICATION (SUCCESSFUL|FAILED)$", output, re.M):
         raise KeelError(f"{job} is not proved: CBMC ended with{quote_tail(output)}", f"see {log}")
     return output
 
 
-def _judge_proof(job: Job, output: str, log: Path) -> dict[str, object]:
-    results = RESULT.findall(output)
-    outcomes = [result for result in results if result[1].startswith(REACHABLE)]
-    checks = [result for result in results if not result[1].startswith(REACHABLE)]
-    problems = [f"[{name}] {text}" for name, text, status in checks if status == "FAILURE"]
-    problems = problems or [f"undecided: {text}" for _, text, got in checks if got != "SUCCESS"]
-    problems = problems or [f"not {text}" for _, text, got in outcomes if got != "FAILURE"]
-    # CBMC goes on with any value in place of an expression that it cannot translate.
-    problems += re.findall(r"^warning: ignoring.*", output, re.M)
-    if not outcomes:
-        problems.append("it has no REACHABLE()")
-    if problems:
+def _properties(job: Job, program: Path) -> tuple[list[str], dict[str, str]]:
+    """The names of the checks, and the outcomes by name."""
+    argv = [*cbmc.command("cbmc"), str(program), *_options(job), "--show-properties"]
+    listed = re.findall(r"^Property (\S+):\n.*\n\s*(.*)", process.output(argv), re.M)
+    outcomes = {name: text for name, text in listed if text.startswith(REACHABLE)}
+    return [name for name, _ in listed if name not in outcomes], outcomes
+
+
+def _only(names: Iterable[str]) -> list[str]:
+    return [word for name in names for word in ("--property", name)]
+
+
+def _first_violation(job: Job, scratch: Path, log: Path) -> str | None:
+    """Leaves out the outcomes. The log gets the counterexample."""
+    folder = scratch / "checks"
+    folder.mkdir()
+    program = _link(job, _preprocess(job, folder, outcomes=False), folder)
+    options = [*cbmc.solver_options(job.proof.solver, program.parent), *SHORT_TRACE]
+    output = _check(job, program, log, ["--stop-on-fail", *options])
+    if "\nVERIFICATION SUCCESSFUL" in output:
+        return None
+    found = re.search(r"^Violated property:\n.*\n\s*(.*)", output, re.M)
+    return found[1] if found else "a check that CBMC does not name"
+
+
+def _prove(job: Job, units: list[Path], scratch: Path, log: Path) -> str:
+    program = _link(job, units, scratch)
+    checks, outcomes = _properties(job, program)
+    if job.proof.solver == "minisat":
+        results = RESULT.findall(_check(job, program, log, []))
+    else:
+        # Such a solver starts anew after each outcome, so it gets the checks alone.
+        if violated := _first_violation(job, scratch, log):
+            raise KeelError(f"{job} is not proved:\n  {violated}", f"see its trace in {log}")
+        options = [*_only(outcomes), "--no-unwinding-assertions", "--no-sat-preprocessor"]
+        results = RESULT.findall(_check(job, program, log, options)) if outcomes else []
+    reached = {name for name, _, status in results if status == "FAILURE"}
+    others = [result for result in results if result[0] not in outcomes]
+    problems = [f"[{name}] {text}" for name, text, status in others if status == "FAILURE"]
+    problems = problems or [f"undecided: {text}" for _, text, got in others if got != "SUCCESS"]
+    problems = problems or [f"not {text}" for name, text in outcomes.items() if name not in reached]
+    if problems or not outcomes:
         raise KeelError(
-            f"{job} is not proved:" + "".join(f"\n  {problem}" for problem in problems[:20]),
+            f"{job} is not proved:\n  " + "\n  ".join(problems[:20] or ["it has no REACHABLE()"]),
             f"see {log}; for a counterexample, `make prove ONLY={job} TRACE=name.in.brackets`",
         )
-    return {"result": f"{len(checks)} checks hold, {len(outcomes)} outcomes are reachable"}
+    return f"{len(checks)} checks hold, {len(outcomes)} outcomes are reachable"
 
 
-def _judge_fault(job: Job, output: str, log: Path) -> dict[str, object]:
-    violated = re.search(r"^Violated property:\n.*\n\s*(.*)", output, re.M)
-    if not violated or re.match("unwinding assertion|no body", violated[1]):
+def _notice(job: Job, scratch: Path, log: Path) -> str:
+    violated = _first_violation(job, scratch, log)
+    if not violated or re.match("unwinding assertion|no body", violated):
         raise KeelError(f"{job}: the proof does not notice this fault", f"see {log}")
-    return {"result": f"noticed: {violated[1]}"}
+    return f"noticed: {violated}"
 
 
 def _cpu_seconds() -> float:
@@ -193,8 +230,11 @@ def run(job: Job) -> dict[str, object]:
 
         def make(build: cache.Build) -> None:
             started = _cpu_seconds()
-            output = _check(job, _link(job, units, Path(scratch)), build.log)
-            build.manifest |= (_judge_fault if job.fault else _judge_proof)(job, output, build.log)
+            build.manifest["result"] = (
+                _notice(job, Path(scratch), build.log)
+                if job.fault
+                else _prove(job, units, Path(scratch), build.log)
+            )
             build.manifest["cpu_seconds"] = round(_cpu_seconds() - started, 1)
 
         settings = [job.proof.entry, repr(job.proof.replace), *_options(job), *TARGETS[job.arch]]
@@ -205,9 +245,10 @@ def run(job: Job) -> dict[str, object]:
 def trace(job: Job, check: str) -> Path:
     """The log of a run that shows how one check fails."""
     log = cache.directory("logs") / f"{_file_name(job)}.trace"
+    log.write_bytes(b"")
     with tempfile.TemporaryDirectory(prefix="keel-proof-") as scratch:
         program = _link(job, _preprocess(job, Path(scratch)), Path(scratch))
         # An unwinding assertion exists only once its loop is unwound, so it cannot be chosen.
         chosen = [] if ".unwind." in check else ["--property", check]
-        _check(job, program, log, [*chosen, "--trace", "--compact-trace", "--trace-hex"])
+        _check(job, program, log, [*chosen, "--trace", *SHORT_TRACE])
     return log

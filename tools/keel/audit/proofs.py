@@ -24,6 +24,14 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """A loop's invariant, as a C statement, and the parts of the harness's state that it changes."""
+
+    holds: str = ""
+    changes: str = "0"
+
+
+@dataclass(frozen=True)
 class Proof:
     name: str
     claim: str
@@ -41,6 +49,7 @@ class Proof:
     replace: dict[str, str] = field(default_factory=dict)
     unwind: int = 1
     loops: dict[str, int] = field(default_factory=dict)
+    cuts: dict[str, Cut] = field(default_factory=dict)
     options: list[str] = field(default_factory=list)
     solver: str = "minisat"
     seconds: int = 300
@@ -53,12 +62,14 @@ class Declarations:
     not_proved: dict[str, str]  # a call, and why
 
 
-def _proof(folder: Path, name: str, defaults: dict[str, Any], own: dict[str, Any]) -> Proof:
+def _proof(folder: Path, name: str, tables: dict[str, Any]) -> Proof:
+    defaults, own = tables.get("defaults", {}), tables["proof"][name]
     keys = defaults | own
     for merged in ("capacities", "replace", "loops"):
         keys[merged] = defaults.get(merged, {}) | own.get(merged, {})
     keys["harness"] = f"tests/proofs/{folder.name}/{keys['harness']}"
     keys["faults"] = [Fault(**fault) for fault in keys.get("faults", [])]
+    keys["cuts"] = {loop: Cut(**tables["cuts"][loop]) for loop in keys.get("cuts", [])}
     return Proof(name=f"{folder.name}/{name}", **keys)
 
 
@@ -69,8 +80,7 @@ def load(root: Path = FOLDER) -> Declarations:
             tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             if tables["version"] != VERSION:
                 raise ValueError(f"its version is not {VERSION}")
-            for name, own in tables.get("proof", {}).items():
-                found.proofs.append(_proof(path.parent, name, tables.get("defaults", {}), own))
+            found.proofs.extend(_proof(path.parent, n, tables) for n in tables.get("proof", {}))
             found.not_proved.update(tables.get("not_proved", {}))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise KeelError(
