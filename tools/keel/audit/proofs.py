@@ -25,7 +25,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Cut:
-    """A loop's invariant, as a C statement, and the parts of the harness's state that it changes."""
+    """A loop's invariant, as a C statement, and the parts of the state that it changes."""
 
     holds: str = ""
     changes: str = "0"
