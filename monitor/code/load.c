@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * One load at a time. Each byte of the file is copied once, hashed, and then used, so the text
- * is made from just what is verified. A refusal ends the load.
+ * is made from just what is verified. A refusal of any step up to VERIFY ends the load.
  */
 #include <bearssl_hash.h>
 
@@ -20,6 +20,7 @@ enum stage {
 static const struct code_authority *authority;
 static const uint8_t *kernel_hash;
 static uint32_t lock;
+static bool closed;
 
 static struct {
 	enum stage stage;
@@ -128,13 +129,11 @@ static enum keel_status link_chunk(phys_t records, uint64_t length)
 	return status;
 }
 
-/* A file that was only appended gets its answer too, so that Linux need parse no other. */
-static enum keel_status verify(phys_t signed_with)
+static enum keel_status check_authority(phys_t signed_with)
 {
 	struct digest digest;
 	struct signature signature;
 
-	load.stage = load.stage == STAGE_LINKED ? STAGE_VERIFIED : STAGE_NONE;
 	br_sha256_out(&load.hash, &digest);
 	for (uint32_t i = 0; i < authority->listed_count; i++) {
 		if (!__builtin_memcmp(&digest, &authority->listed[i], sizeof(digest)))
@@ -146,6 +145,22 @@ static enum keel_status verify(phys_t signed_with)
 		return KEEL_BAD_ARGUMENT;
 	return signature_is_valid(&authority->key, &digest, &signature) ? KEEL_OK
 									: KEEL_CODE_BAD_SIGNATURE;
+}
+
+/* A file that was only appended gets its answer too, so that Linux need parse no other. */
+static enum keel_status verify(phys_t signed_with)
+{
+	enum keel_status status = check_authority(signed_with);
+
+	load.stage = status == KEEL_OK && load.stage == STAGE_LINKED ? STAGE_VERIFIED : STAGE_NONE;
+	return status;
+}
+
+static enum keel_status close_for_good(void)
+{
+	closed = true;
+	load.stage = STAGE_NONE;
+	return KEEL_OK;
 }
 
 static struct reply map_next(struct cpu *cpu)
@@ -162,7 +177,7 @@ static enum keel_status stage_step(struct cpu *cpu, uint64_t step, uint64_t a, u
 {
 	bool reading = load.stage == STAGE_READING;
 
-	if (step == KEEL_CODE_BEGIN && monitor.phase == PHASE_LOCKED)
+	if (step == KEEL_CODE_BEGIN && monitor.phase == PHASE_LOCKED && !closed)
 		return begin();
 	if (step == KEEL_CODE_ADD_PAGE && reading)
 		return add_page(cpu, a, b);
@@ -174,7 +189,7 @@ static enum keel_status stage_step(struct cpu *cpu, uint64_t step, uint64_t a, u
 		return link_chunk(a, b);
 	if (step == KEEL_CODE_VERIFY && (reading || load.stage == STAGE_LINKED))
 		return verify(a);
-	return KEEL_NO_SUCH_CALL;
+	return step == KEEL_CODE_CLOSE ? close_for_good() : KEEL_NO_SUCH_CALL;
 }
 
 static struct reply take_step(struct cpu *cpu, uint64_t step, uint64_t a, uint64_t b)

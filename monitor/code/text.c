@@ -104,7 +104,7 @@ static struct reply scan(struct cpu *cpu, uint64_t address, const uint32_t *word
 }
 
 /* Replaces the entry for a page outside the linear map, if it is valid or not as expected. */
-static bool replace_leaf(uint64_t address, bool valid, uint64_t leaf)
+static bool replace_leaf(struct cpu *cpu, uint64_t address, bool valid, uint64_t leaf)
 {
 	phys_t table = leaf_table(address);
 	uint32_t *word = frame_word(table);
@@ -116,8 +116,11 @@ static bool replace_leaf(uint64_t address, bool valid, uint64_t leaf)
 	uint64_t *slot = slot_in(table, address, PAGE_LEVEL);
 	bool expected = desc_is_valid(LOAD(slot)) == valid;
 
-	if (expected)
+	if (expected) {
+		STORE(slot, 0);
+		flush_tlb(cpu); /* of the old text, or of data that the kernel had there */
 		STORE(slot, leaf);
+	}
 	frame_unlock(word, state);
 	return expected;
 }
@@ -125,12 +128,15 @@ static bool replace_leaf(uint64_t address, bool valid, uint64_t leaf)
 struct reply text_map(struct cpu *cpu, uint64_t address, phys_t frame)
 {
 	uint64_t cached = (uint64_t)__builtin_ctz(monitor.kernel.normal_indices);
+
+	/* First, so that the scan reads what no discarded cache line can change. */
+	arch_code_changed((struct range){frame, frame + PAGE_SIZE});
+
 	struct reply reply = scan(cpu, address, arch_memory(frame), PAGE_SIZE / WORD_SIZE);
 
 	if (reply.status != KEEL_OK)
 		return reply;
-	arch_code_changed((struct range){frame, frame + PAGE_SIZE});
-	if (!replace_leaf(address, false, frame | CODE_LEAF | cached << DESC_INDEX_SHIFT))
+	if (!replace_leaf(cpu, address, false, frame | CODE_LEAF | cached << DESC_INDEX_SHIFT))
 		return refuse(cpu, KEEL_CODE_MISPLACED, address, 0, frame);
 	return reply_ok(0);
 }
@@ -139,9 +145,8 @@ struct reply text_unmap(struct cpu *cpu, uint64_t address)
 {
 	phys_t frame = address % PAGE_SIZE ? NOWHERE : code_at(address);
 
-	if (frame_state(frame) != FRAME_CODE || !replace_leaf(address, true, 0))
+	if (frame_state(frame) != FRAME_CODE || !replace_leaf(cpu, address, true, 0))
 		return refuse(cpu, KEEL_BAD_ARGUMENT, address, 0, 0);
-	flush_tlb(cpu); /* no CPU may execute the frame once it has another use */
 	text_free_frame(frame);
 	return reply_ok(0);
 }

@@ -152,7 +152,7 @@ TEST(a_step_out_of_turn_ends_the_load)
 {
 	static const uint64_t steps[] = {KEEL_CODE_ADD_PAGE,  KEEL_CODE_ADD_BASE,
 					 KEEL_CODE_APPEND,    KEEL_CODE_MAP,
-					 KEEL_CODE_LIST_SITE, KEEL_CODE_UNMAP + 1};
+					 KEEL_CODE_LIST_SITE, KEEL_CODE_CLOSE + 1};
 
 	boot_with_code();
 
@@ -172,6 +172,17 @@ TEST(a_step_out_of_turn_ends_the_load)
 	OK(load(file, 0));
 	REFUSED(KEEL_NO_SUCH_CALL, send_records(file, 0, 1));
 	expect_nothing_to_map();
+}
+
+TEST(nothing_loads_once_loading_is_closed)
+{
+	boot_with_code();
+	verify_at(new_file(), MODULE, 2);
+	OK(map());
+	OK(step(KEEL_CODE_CLOSE, 0, 0));
+	REFUSED(KEEL_NO_SUCH_CALL, map());
+	REFUSED(KEEL_NO_SUCH_CALL, begin());
+	OK(step(KEEL_CODE_UNMAP, MODULE, 0));
 }
 
 TEST(nothing_loads_before_the_lock)

@@ -2,6 +2,7 @@
 /* A module's frames and mappings, the scan, and jump labels. */
 #include "frame.h"
 #include "machine.h"
+#include "tlb.h"
 
 #define map() step(KEEL_CODE_MAP, 0, 0)
 #define unmap(address) step(KEEL_CODE_UNMAP, address, 0)
@@ -94,6 +95,28 @@ TEST(text_goes_only_in_an_empty_slot_outside_the_linear_map)
 		REFUSED(KEEL_CODE_MISPLACED, map());
 	}
 	EXPECT(!is_executable(MODULE));
+}
+
+TEST(no_translation_of_data_outlives_the_mapping_of_text)
+{
+	boot_with_code();
+	OK(unwatched(SET_ENTRY, kernel_slot(MODULE, 3), page(DATA, KERNEL_RW)));
+
+	phys_t frame = verify_at(new_file(), MODULE, 1);
+
+	OK(unwatched(SET_ENTRY, kernel_slot(MODULE, 3), 0));
+	OK(map());
+
+	struct tlb tlb = tlb_fill();
+	size_t found = 0;
+
+	for (size_t i = 0; i < tlb.count; i++) {
+		if (tlb.entries[i].level == 3 && tlb.entries[i].address == MODULE) {
+			EXPECT_EQ(tlb.entries[i].descriptor & MMU_OUTPUT, frame);
+			found++;
+		}
+	}
+	EXPECT_EQ(found, 1);
 }
 
 TEST(only_a_modules_text_is_unmapped)

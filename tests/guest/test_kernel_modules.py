@@ -29,6 +29,9 @@ grep -c . /proc/keel/log
 insmod /lib/modules/{TEST_MODULE.name} stay=1
 insmod /signed.ko 2>&1
 insmod /{TEST_IMPORTER.name} 2>&1
+rmmod {TEST_MODULE.stem}
+echo 1 >/proc/keel/modules_disabled
+insmod /lib/modules/{TEST_MODULE.name} stay=1 2>&1
 cut -f3 /proc/keel/log | uniq
 grep disagreements /sys/kernel/debug/keel_audit
 """
@@ -54,6 +57,6 @@ def test_a_listed_module_comes_and_goes_and_no_other_loads(options, tmp_path):
     assert int(loads) == int(unloads) >= ROUNDS
     assert (refusals, result.kernel_trouble) == ("0", None)
     assert [line.split(": ")[-1] for line in rest] == [
-        *["Operation not permitted"] * 2,
+        *["Operation not permitted"] * 3,
         *("CODE_BAD_SIGNATURE", "CODE_NOT_LISTED", "disagreements 0"),
     ]

@@ -182,6 +182,19 @@ def test_no_adrp_ends_a_page(linker, tmp_path, offset):
     assert branch_target(ARM64, veneer + 4, back) == site + 4
 
 
+@pytest.mark.parametrize(
+    ("arch", "text", "count"),
+    [
+        (ARM64, "adrp x0, other_data; bl other_code; .quad kernel_data", 0),
+        (ARM64, ".quad other_data, 1f; .data; 1:", 4),
+        (ARMV7, "movw r0, #:lower16:other_data; bl kernel_code", 0),
+        (ARMV7, "bl other_code; .long .", 2),
+    ],
+)
+def test_the_words_that_the_kernel_chooses_are_counted(tmp_path, arch, text, count):
+    assert plan.chosen_words(place(assemble(tmp_path, arch, text), arch).file) == count
+
+
 ALTERNATIVE = (
     '1: nop; .section .altinstructions, "a"; .long 1b - ., fix - .; .short 0x8001; .byte 4, 0'
 )
@@ -296,4 +309,4 @@ def test_a_stored_plan_of_version_1_makes_the_same_text(linker):
     placed = Placed(file, ARM64, 0xFFFF800008010000, 0xFFFF800001000000, 0xFFFF800001100000)
     assert plan.kernel_of(file) == KERNEL_ID
     assert placed.follow(linker, features=True) == 0
-    assert zlib.crc32(bytes(placed.text)) == 0x00000000
+    assert zlib.crc32(bytes(placed.text)) == 0x2F460852

@@ -22,6 +22,7 @@ enum keel_code_step {
 	KEEL_CODE_VERIFY,    /* (signature, or 0) */
 	KEEL_CODE_MAP,	     /* (): the next page */
 	KEEL_CODE_UNMAP,     /* (address): its frame is free again */
+	KEEL_CODE_CLOSE,     /* (): no module loads again */
 };
 
 /* The bases that the monitor knows. Those that the kernel adds follow. */

@@ -10,7 +10,7 @@ from keel import authority, keys
 from keel.board import DEFAULT_BOARD, load_board
 from keel.cli import Subparsers
 from keel.kernel import Variant, build_kernel, build_modules
-from keel.kmod import files
+from keel.kmod import files, plan
 from keel.user_files import write_whole
 
 REPORT_VERSION = 1
@@ -75,10 +75,18 @@ def _write(arguments: argparse.Namespace) -> int:
     digest = hashlib.sha256(module).hexdigest()
     write_whole(arguments.output, authority.sign(module, key) if key else module)
     development = bool(key and authority.is_development(key, "module"))
+    chosen = plan.chosen_words(module)
     if arguments.json:
         report = {"version": REPORT_VERSION, "sha256": digest, "signed": bool(key)}
-        print(json.dumps(report | {"development_key": development}, indent=2))
+        print(
+            json.dumps(report | {"development_key": development, "chosen_words": chosen}, indent=2)
+        )
     else:
         signed = "signed with the DEVELOPMENT key" if development else "signed"
         print(f"{arguments.output}: {signed if key else 'not signed'}, SHA-256 {digest}")
+        if chosen:
+            print(
+                f"The kernel chooses {chosen} words of its text, which hold addresses. "
+                "After the last load, write 1 to /proc/keel/modules_disabled."
+            )
     return 0

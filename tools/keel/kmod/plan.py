@@ -134,14 +134,24 @@ def append(file: bytes, texts: Sequence[Text], kernel_id: bytes) -> bytes:
     return b"".join([file, head, *asked, *body, end])
 
 
+def _start(file: bytes) -> int:
+    return int.from_bytes(file[-len(MAGIC) - 4 : -len(MAGIC)], "little")
+
+
 def kernel_of(file: bytes) -> bytes | None:
     """The id of the kernel that an unsigned file's plan is for, if it has a plan."""
     if not file.endswith(MAGIC) or len(file) < 2 * _RECORD.size:
         return None
-    start = int.from_bytes(file[-len(MAGIC) - 4 : -len(MAGIC)], "little")
+    start = _start(file)
     kind, version, _, kernel_id = _RECORD.unpack(file[start:][: _RECORD.size].ljust(_RECORD.size))
     if kind != _HEAD or start % _RECORD.size or len(file) % _RECORD.size:
         raise ValueError("its plan is damaged")
     if version != VERSION:
         raise ValueError(f"its plan has format version {version}, and this Keel reads {VERSION}")
     return bytes(kernel_id)
+
+
+def chosen_words(file: bytes) -> int:
+    """How many whole words of a prepared module's text are addresses that the kernel chooses."""
+    records = _RECORD.iter_unpack(file[_start(file) :])
+    return sum(kind == _FIELD and base > 1 and words[5] == 32 for kind, _, base, words in records)

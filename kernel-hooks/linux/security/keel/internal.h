@@ -54,6 +54,13 @@ static inline void keel_publish_policy(struct proc_dir_entry *folder)
 }
 #endif
 
+/* modules.c */
+#ifdef CONFIG_MODULES
+void keel_publish_modules(struct proc_dir_entry *folder);
+#else
+#define keel_publish_modules(folder) ((void)0)
+#endif
+
 /* binder/ */
 struct seq_file;
 #ifdef CONFIG_ANDROID_BINDER_IPC

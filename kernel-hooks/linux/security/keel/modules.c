@@ -5,6 +5,7 @@
  */
 #define pr_fmt(format) "keel: " format
 
+#include <linux/proc_fs.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
@@ -250,4 +251,27 @@ void keel_release_text(void *region)
 			keel_free_table(text->frames[i]);
 	}
 	kfree(text);
+}
+
+/* Linux's own switch of this name is kernel data, so the monitor is told too. */
+static ssize_t disable_modules(struct file *file, const char __user *text, size_t size, loff_t *at)
+{
+	unsigned int value;
+
+	if (!capable(CAP_SYS_MODULE))
+		return -EPERM;
+	if (kstrtouint_from_user(text, size, 10, &value) || value != 1)
+		return -EINVAL;
+	mutex_lock(&load_mutex);
+	modules_disabled = 1;
+	WARN_ON_ONCE(step(KEEL_CODE_CLOSE, 0, 0));
+	mutex_unlock(&load_mutex);
+	return size;
+}
+
+void __init keel_publish_modules(struct proc_dir_entry *folder)
+{
+	static const struct proc_ops operations = {.proc_write = disable_modules};
+
+	proc_create("modules_disabled", 0200, folder, &operations);
 }

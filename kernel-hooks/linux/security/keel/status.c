@@ -130,6 +130,7 @@ static int __init publish_status(void)
 	keel_publish_policy(folder);
 	keel_publish_vault(folder);
 	keel_publish_levels(folder);
+	keel_publish_modules(folder);
 	return 0;
 }
 late_initcall(publish_status);
