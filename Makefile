@@ -9,7 +9,7 @@ JOBS ?= 2
 DIST ?= dist
 PYTEST := "$(VENV)/bin/python" -m pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: help run check lint format test test-full prove stress dist wheel run-packages test-tools
+.PHONY: help run check lint format test test-full prove fuzz stress dist wheel run-packages test-tools
 
 help:
 	@echo 'make run        boot Keel in QEMU and show a tour (MODE=el2, el1 or off)'
@@ -18,6 +18,7 @@ help:
 	@echo 'make test       lint, check and the tests that boot a guest'
 	@echo 'make test-full  those and the long tests'
 	@echo 'make prove      the proofs, which test-full runs too (ONLY=core/set-entry)'
+	@echo 'make fuzz       the fuzzers at length, and their coverage (ONLY=core INPUTS=100000)'
 	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
 	@echo 'make dist       the bundles of the boards, in dist/ (VENDOR=DIR has closed files)'
 	@echo 'make wheel      the package that pip installs, in dist/'
@@ -45,6 +46,9 @@ test-full: test-tools
 
 prove: test-tools
 	@PYTHONPATH=tools:tests python3 -m proofs --jobs $(JOBS) $(ONLY:%='%') $(TRACE:%=--trace '%')
+
+fuzz: test-tools
+	@PYTHONPATH=tools:tests "$(VENV)/bin/python" -m fuzz --jobs $(JOBS) $(ONLY:%='%') $(INPUTS:%=--inputs '%')
 
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)

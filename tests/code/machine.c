@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "audit.h"
-#include "frame.h"
 #include "instructions.h"
-#include "tlb.h"
+#include "oracle.h"
 
 #define RECORDS_IN_CHUNK (KEEL_APPEND_MAX / sizeof(struct keel_record))
 
@@ -26,23 +25,6 @@ void arch_code_changed(struct range range)
 	last_code_change = range;
 }
 
-static void check_translations(void)
-{
-	struct tlb tlb = tlb_fill();
-
-	for (const struct tlb_entry *entry = tlb.entries; entry < tlb.entries + tlb.count;
-	     entry++) {
-		phys_t frame = entry->descriptor & MMU_OUTPUT;
-
-		if (entry->level != 3 || (frame >= TEXT && frame < RODATA))
-			continue;
-		if (!(entry->descriptor & MMU_STOPS_KERNEL))
-			EXPECT_EQ(frame_state(frame), FRAME_CODE);
-		if (frame_state(frame) == FRAME_CODE)
-			EXPECT_EQ(entry->descriptor & (MMU_RO | MMU_EL0), MMU_RO);
-	}
-}
-
 struct reply step(uint64_t which, uint64_t a, uint64_t b)
 {
 	uint64_t refusals = shared_log()->refusals;
@@ -50,7 +32,7 @@ struct reply step(uint64_t which, uint64_t a, uint64_t b)
 
 	EXPECT_EQ(shared_log()->refusals, refusals + (reply.status != KEEL_OK));
 	if (shared_log()->locked && which != KEEL_CODE_ADD_BASE && which != KEEL_CODE_ADD_PAGE) {
-		check_translations();
+		oracle_check();
 		EXPECT_EQ(audit_tables().disagreements, 0);
 	}
 	return reply;
@@ -72,16 +54,10 @@ void seal_with_code(void)
 	boot_to_seal();
 }
 
-void lock_with_code(void)
-{
-	kernel_lock();
-	host.interleave = NULL; /* the core's oracle allows no code but the kernel's */
-}
-
 void boot_with_code(void)
 {
 	seal_with_code();
-	lock_with_code();
+	kernel_lock();
 }
 
 void add_record(struct file *file, struct keel_record record)

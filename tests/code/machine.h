@@ -29,7 +29,6 @@ extern struct range last_code_change;
 
 void boot_with_code(void);
 void seal_with_code(void);
-void lock_with_code(void);
 
 /* Fails the test unless R4 holds after the step, stale translations included. */
 struct reply step(uint64_t which, uint64_t a, uint64_t b);

@@ -192,7 +192,7 @@ TEST(a_listed_site_of_the_kernel_flips_and_nothing_else_does)
 	REFUSED(KEEL_BAD_ARGUMENT, list_site(MODULE, BRANCH));
 	kernel_map(MODULE, 3, 0);
 	OK(list_site(TEXT_ADDRESS + 4, BRANCH));
-	lock_with_code();
+	kernel_lock();
 
 	REFUSED(KEEL_NO_SUCH_CALL, list_site(TEXT_ADDRESS, BRANCH));
 	REFUSED(KEEL_NOT_A_SITE, flip(TEXT_ADDRESS));
@@ -213,7 +213,7 @@ TEST(a_flip_is_scanned_with_its_neighbours)
 	OK(list_site(TEXT_ADDRESS, WRITE_VBAR));
 	OK(list_site(TEXT_ADDRESS + 16, SMC_ENDS));
 	OK(list_site(TEXT_ADDRESS + 24, SMC_STARTS));
-	lock_with_code();
+	kernel_lock();
 	for (size_t index = 0; index <= 6; index += index ? 2 : 4) {
 		REFUSED(KEEL_FORBIDDEN_INSTRUCTION, flip(TEXT_ADDRESS + 4 * index));
 		EXPECT_EQ(word_in(TEXT, index), 0);
@@ -226,7 +226,7 @@ TEST(a_modules_sites_last_as_long_as_its_text)
 
 	seal_with_code();
 	OK(list_site(TEXT_ADDRESS, BRANCH));
-	lock_with_code();
+	kernel_lock();
 	add_site(file, NOP, BRANCH);
 
 	phys_t frame = verify_at(file, MODULE, 1);

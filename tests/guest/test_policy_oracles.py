@@ -14,8 +14,3 @@ def test_a_sample_agrees_with_libsepol(name, tmp_path):
 def test_a_policy_without_mls_agrees_with_libsepol(tmp_path):
     files = tools.generated(tmp_path, 1, 100, 1000, mls=False)
     tools.require_every_feature(tools.compare_cil(files, tmp_path, 10_000))
-
-
-@pytest.mark.parametrize(("what", "rounds"), [("images", 3000), ("modules", 30_000)])
-def test_fuzzing(what, rounds, tmp_path):
-    tools.fuzz(what, tmp_path, rounds)

@@ -109,16 +109,21 @@ def test_an_atomic_whose_result_is_ignored_still_stores(tmp_path, arch, call):
     assert re.search("strex|stxr", listing.read_text())
 
 
-@pytest.fixture(scope="module")
-def threads_runner(tmp_path_factory):
+def build_for_threads(folder, instead=None):
+    """With ThreadSanitizer. `instead` stands in for the core's file of that name."""
     sources = [
-        source
+        instead if instead and source == MONITOR / "core" / instead.name else source
         for source in SOURCES
         if source != MONITOR / "testing" / "call.c"
         and (source.name == "test_threads.c" or not source.name.startswith("test_"))
     ]
     # The one fence is for the log's readers, and ThreadSanitizer warns that it cannot model it.
-    return build(tmp_path_factory.mktemp("tsan"), sources, ["-fsanitize=thread"], ["-Wno-tsan"])
+    return build(folder, sources, ["-fsanitize=thread"], ["-Wno-tsan"])
+
+
+@pytest.fixture(scope="module")
+def threads_runner(tmp_path_factory):
+    return build_for_threads(tmp_path_factory.mktemp("tsan"))
 
 
 @pytest.mark.parametrize("name", names_in([TESTS / "test_threads.c"]))

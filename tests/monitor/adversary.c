@@ -75,7 +75,13 @@ __attribute__((no_sanitize("thread"), noinline)) static uint64_t glance(phys_t s
 
 static uint64_t new_descriptor(struct choices *choices, unsigned int kind)
 {
-	static const uint64_t user[] = {USER_RW, USER_RW, USER_CODE, USER_RW | UNCACHED};
+	static const uint64_t user[] = {USER_RW,
+					USER_RW,
+					USER_RW,
+					USER_CODE,
+					USER_CODE,
+					USER_RW | UNCACHED,
+					USER_CODE | UNCACHED};
 	static const uint64_t kernel[] = {KERNEL_RW, KERNEL_RW | MMU_RO, KERNEL_RW | DEVICE};
 	unsigned int level = kind % 4;
 	uint64_t attributes = kind >= KEEL_TABLE_KERNEL(0) ? ONE_OF(kernel) : ONE_OF(user);
@@ -146,7 +152,7 @@ static void aim_clear_entries(struct choices *choices, uint64_t *arguments)
 static void aim_flip_entries(struct choices *choices, uint64_t *arguments)
 {
 	aim_clear_entries(choices, arguments);
-	arguments[2] = ONE_IN(2) ? MMU_RO : BIT(choose(choices, 64));
+	arguments[2] = ONE_IN(2) ? MMU_RO : BIT(choose(choices, 64)) & ~MMU_VALID;
 }
 
 static void aim_switch(struct choices *choices, uint64_t *arguments)

@@ -112,6 +112,7 @@ static const char *judge_path(const struct tlb_entry *entry)
 enum contents {
 	TABLES = 1,
 	VAULT = 2,
+	CODE = 4,
 };
 
 static unsigned int contents_of_frame(phys_t frame)
@@ -120,6 +121,8 @@ static unsigned int contents_of_frame(phys_t frame)
 	if (walkable[number_of(frame)] || is_lent(frame) ||
 	    (claimed_kind(frame) != NOT_IN_POOL && !(claim_for(frame) & FRAME_BUSY)))
 		return TABLES;
+	if (claim_for(frame) == FRAME_CODE)
+		return CODE;
 	return claim_for(frame) == FRAME_VAULT ? VAULT : 0;
 }
 
@@ -155,6 +158,17 @@ static bool touches(struct range frames, phys_t start, phys_t end)
 	return frames.start < end && start < frames.end;
 }
 
+/* Whether a module's text was admitted is for tests/code to judge. */
+static bool is_text(struct range frames, bool in_place)
+{
+	for (phys_t frame = frames.start; frame < frames.end; frame += PAGES(1)) {
+		if (!(in_place && within(frame, TEXT, RODATA)) &&
+		    !(within(frame, RAM_START, RAM_END) && claim_for(frame) == FRAME_CODE))
+			return false;
+	}
+	return true;
+}
+
 static const char *judge_pages(uint64_t address, struct range frames, uint64_t bits)
 {
 	bool user = address < MMU_UPPER_HALF || (bits & MMU_EL0);
@@ -169,17 +183,16 @@ static const char *judge_pages(uint64_t address, struct range frames, uint64_t b
 		return "R2: a CPU can hold a frame's lines outside coherency";
 	if ((contents & TABLES) && !harmless)
 		return "R2: a table is writable, or mapped with another memory type";
-	if (touches(frames, TEXT, RODATA_END) && !harmless)
-		return "R4: the image is writable, or mapped with another memory type";
+	if ((touches(frames, TEXT, RODATA_END) || (contents & CODE)) && !harmless)
+		return "R4: code or constant data is writable, or mapped with another memory type";
 	if (address < IN_IMAGE(RODATA_END) && !in_place &&
 	    address + (frames.end - frames.start) > TEXT_ADDRESS)
 		return "R4: an address in the image leads to another frame";
 	if (user && !(bits & MMU_STOPS_KERNEL))
 		return "R5: the kernel can execute user memory";
-	if (!(bits & MMU_STOPS_KERNEL) &&
-	    !(frames.start >= TEXT && frames.end <= RODATA && in_place))
+	if (!(bits & MMU_STOPS_KERNEL) && !is_text(frames, in_place))
 		return "R4: the kernel can execute more than its text";
-	if (user && ((contents & TABLES) || touches(frames, TEXT, PUBLISHED) ||
+	if (user && ((contents & (TABLES | CODE)) || touches(frames, TEXT, PUBLISHED) ||
 		     touches(frames, PUBLISHED_END, RODATA_END)))
 		return "R5: user space maps a protected frame";
 	if ((contents & VAULT) && !harmless)

@@ -10,7 +10,7 @@ import pytest
 
 from keel import cache, debian, rootfs
 from keel.policy import build, compile_policy
-from policy import generate, modules
+from policy import generate
 from real_inputs import DATA
 
 HERE = Path(__file__).parent
@@ -49,11 +49,6 @@ def comparer():
     sources = [HERE / "compare.c", HERE / "sample.c", *build.engine_sources(), build.libsepol()]
     flags = ["-Dcontext_is_valid=engine_context_is_valid"]  # libsepol has one too
     return build.program("policy-compare", sources, _HEADERS, flags)
-
-
-def fuzzer():
-    flags = ["-O1", "-g", "-fsanitize=address,undefined,bounds-strict", "-fno-sanitize-recover=all"]
-    return build.program("policy-fuzz", [HERE / "fuzz.c", *build.engine_sources()], _HEADERS, flags)
 
 
 def reference_binary(files, folder):
@@ -125,20 +120,3 @@ def compare_real(name, folder, count):
         shares = compare_cil(android() if name == "android-9" else OWN_POLICY, folder, count)
     assert shares["allowed"] > 0.5
     assert shares["constrained"] > 0.1
-
-
-def fuzz(what, folder, rounds):
-    """Damages "images" or "modules". Fails unless the damage was both refused and accepted."""
-    files = [folder / "0.module", folder / "1.module"]
-    for seed, path in enumerate(files):
-        sizes = {"domains": 5, "files": 3, "rules": 40}
-        path.write_bytes(modules.random_module(f"app.n{seed}", seed, TARGETS, **sizes).image())
-    image = write_image(OWN_POLICY, folder)
-    tally = json.loads(run(fuzzer(), what, "1", str(rounds), image, *files))
-    print(tally)
-    assert tally["POLICY_OK"] > rounds / 20
-    for fault in ("BAD_MAGIC", "BAD_VERSION", "BAD_FEATURE", "TRUNCATED", "MALFORMED"):
-        assert tally[f"POLICY_{fault}"]
-    assert what == "images" or (
-        tally["POLICY_UNBOUNDED"] and tally["allowed_to_modules"] > rounds / 20
-    )

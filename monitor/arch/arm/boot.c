@@ -37,11 +37,11 @@ static void check_manifest(void)
 	if (address_of(monitor_start) % PAGE_SIZE)
 		arch_stop("the boot image is not loaded at the start of a page",
 			  address_of(monitor_start));
-	for (size_t i = 0; i < manifest.denied_count && i < MANIFEST_DENIED_MAX; i++) {
-		ranges_add(&monitor.denied,
-			   (struct range){align_down(manifest.denied[i].start, PAGE_SIZE),
-					  align_up(manifest.denied[i].end, PAGE_SIZE)});
-	}
+	require(manifest.denied_count <= MANIFEST_DENIED_MAX, "the manifest denies too many ranges",
+		manifest.denied_count);
+	for (const struct range *next = manifest.denied;
+	     next < manifest.denied + manifest.denied_count; next++)
+		ranges_add(&monitor.denied, outwards(next->start, next->end - next->start));
 }
 
 static const struct range *obstacle_to(struct range wanted)

@@ -48,8 +48,9 @@ static uint64_t read_cells(const fdt32_t *cells, int count)
 	return value;
 }
 
-static struct range outwards(uint64_t start, uint64_t size)
+struct range outwards(uint64_t start, uint64_t size)
 {
+	require(size <= ~start && start + size <= -PAGE_SIZE, "a memory range wraps around", start);
 	return (struct range){align_down(start, PAGE_SIZE), align_up(start + size, PAGE_SIZE)};
 }
 
@@ -93,13 +94,11 @@ static void read_initrd(struct machine *machine, const void *tree, int chosen)
 	int end_length = 0;
 	const fdt32_t *start = fdt_getprop(tree, chosen, "linux,initrd-start", &start_length);
 	const fdt32_t *end = fdt_getprop(tree, chosen, "linux,initrd-end", &end_length);
+	uint64_t first = start ? read_cells(start, start_length / 4) : UINT64_MAX;
+	uint64_t last = end ? read_cells(end, end_length / 4) : 0;
 
-	if (start && end) {
-		uint64_t first = read_cells(start, start_length / 4);
-
-		ranges_add(&machine->occupied,
-			   outwards(first, read_cells(end, end_length / 4) - first));
-	}
+	if (first < last)
+		ranges_add(&machine->occupied, outwards(first, last - first));
 }
 
 static void read_cpus(const void *tree, int parent)
@@ -178,9 +177,12 @@ void machine_read(struct machine *machine, const void *tree)
 	int node = 0;
 
 	checked(fdt_check_header(tree));
+	/* With the MMU off, libfdt would fault on either. */
+	require(fdt_off_dt_struct(tree) % 4 == 0 && fdt_off_mem_rsvmap(tree) % 8 == 0,
+		"the device tree is not aligned", address_of(tree));
 	cpu_ids.at[cpu_ids.count++] = own_hardware_id();
 	ranges_add(&machine->occupied, outwards(address_of(tree), fdt_totalsize(tree)));
-	for (int i = 0; i < fdt_num_mem_rsv(tree); i++) {
+	for (int i = 0; i < checked(fdt_num_mem_rsv(tree)); i++) {
 		uint64_t start = 0;
 		uint64_t size = 0;
 

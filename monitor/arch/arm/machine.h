@@ -17,6 +17,9 @@ struct machine {
 /* Stops the boot if there is no room, and ignores an empty range. */
 void ranges_add(struct ranges *ranges, struct range range);
 
+/* The pages that hold these bytes. Stops the boot if they pass the last address. */
+struct range outwards(uint64_t start, uint64_t size);
+
 /* Also fills cpu_ids, adds the secure world's memory to monitor.denied, and learns of PSCI. */
 void machine_read(struct machine *machine, const void *tree);
 
