@@ -55,11 +55,12 @@ def with_fault(fault: Fault) -> str:
 
 
 def _scatter(root: Path, array: str) -> None:
-    """Writes `array[i]` as `(*ELEMENT(array, i))`, so that each element can be its own object."""
-    subscript = re.compile(rf"(?<![\w.>]){array}\[((?:[^][]|\[[^][]*\])*)\]")
+    """Writes `array[i]` as `(*array_at(array, i))`, so that each element can be its own object."""
+    accessor = re.sub(r"\W+", "_", array) + "_at"
+    subscript = re.compile(rf"(?<![\w.>]){re.escape(array)}\[((?:[^][]|\[[^][]*\])*)\]")
     for path in root.rglob("*.[ch]"):
         while subscript.search(text := path.read_text()):
-            path.write_text(subscript.sub(rf"(*ELEMENT({array}, \1))", text))
+            path.write_text(subscript.sub(rf"(*{accessor}({array}, \1))", text))
 
 
 def _shrink(root: Path, capacities: dict[str, int | str]) -> None:

@@ -45,7 +45,7 @@ class Proof:
     includes: list[str] = field(default_factory=list)
     defines: list[str] = field(default_factory=list)
     capacities: dict[str, int | str] = field(default_factory=dict)  # macros, and smaller values
-    scattered: list[str] = field(default_factory=list)  # arrays that are indexed by ELEMENT()
+    scattered: list[str] = field(default_factory=list)  # arrays that are indexed by NAME_at()
     replace: dict[str, str] = field(default_factory=dict)
     unwind: int = 1
     loops: dict[str, int] = field(default_factory=dict)
