@@ -58,6 +58,8 @@ TEST(only_a_free_frame_of_the_pool_takes_text)
 	OK(step(KEEL_CODE_ADD_PAGE, MODULE + PAGES(1), table));
 	EXPECT_EQ(host.tlb_flushes, flushes + 1);
 	EXPECT_EQ(peek(table), 0);
+	OK(step(KEEL_CODE_ADD_PAGE, MODULE + PAGES(2), free_frame()));
+	EXPECT_EQ(host.tlb_flushes, flushes + 1);
 }
 
 TEST(mapped_text_is_as_fixed_as_the_kernels)

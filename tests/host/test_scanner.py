@@ -25,6 +25,7 @@ FORBIDDEN = {
     "mmu-control": [
         *writes("ttbr0_el1 ttbr1_el1 tcr_el1 sctlr_el1 mair_el1 amair_el1 actlr_el1"),
         *writes("contextidr_el1 rmr_el1"),
+        *writes("s3_0_c1_c4_6 s3_0_c2_c7_2"),  # SCTLRALIAS, TCRMASK
         *writes("s3_1_c15_c2_0 s3_1_c15_c2_1 s3_1_c11_c0_2"),  # CPUACTLR, CPUECTLR, L2CTLR
         "sys #0, c15, c4, #0, x0",  # RAMINDEX
     ],

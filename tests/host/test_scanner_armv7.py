@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """ARMv7's scanner against the assembler's encodings, as ARM and as Thumb."""
 
+import ctypes
 import json
 import random
 import struct
@@ -25,6 +26,7 @@ FORBIDDEN = {
         *writes("0, c1, c0, 0", "0, c1, c0, 1", "0, c2, c0, 0", "0, c2, c0, 1", "0, c2, c0, 2"),
         *writes("0, c3, c0, 0", "0, c10, c2, 0", "0, c10, c2, 1", "0, c10, c3, 0"),
         *writes("0, c13, c0, 0", "0, c13, c0, 1", "0, c1, c1, 0"),
+        *writes("0, c1, c1, 2", "0, c12, c0, 2", "1, c10, c0, 0"),  # NSACR, RMR, TLB lockdown
         *writes("1, c9, c0, 2", "0, c15, c4, 0", "1, c15, c0, 4"),  # L2CTLR, RAMINDEX, ACTLR2
         *(f"mcrr p15, {which}, r0, r9, {crm}" for which in (0, 1) for crm in ("c2", "c15")),
     ],
@@ -36,7 +38,9 @@ HARMLESS = [
     *writes("0, c1, c0, 2", "0, c13, c0, 2", "0, c13, c0, 3", "0, c13, c0, 4", "2, c0, c0, 0"),
     *writes("0, c7, c5, 0", "0, c7, c5, 6", "0, c7, c6, 1", "0, c7, c14, 1", "0, c7, c8, 2"),
     *writes("0, c8, c3, 0", "0, c8, c7, 2", "0, c9, c12, 0", "0, c9, c14, 0", "0, c14, c3, 1"),
-    *writes("0, c1, c1, 1"),
+    *writes("0, c1, c1, 1", "0, c5, c0, 0", "0, c8, c6, 2", "0, c12, c1, 0", "0, c13, c1, 0"),
+    *writes("4, c2, c0, 2", "4, c10, c2, 0"),  # Hyp's own are undefined below it
+    "mcr2 p15, 0, r0, c1, c0, 0",
     *("mrc p15, 0, r0, c1, c0, 0", "mrc p15, 0, r0, c13, c0, 1", "mrrc p15, 0, r0, r1, c2"),
     *("mcrr p15, 3, r0, r1, c14", "mcr p14, 0, r0, c1, c0, 4", "isb", "dsb sy", "udf.w #0"),
 ]
@@ -100,6 +104,13 @@ def test_the_scan_finds_just_what_each_word_is_classed_as(scanner, encodings):
     expected = [(offset, thumb) for offset, _, classes, thumb in readings if classes]
     assert len(expected) > 1000
     assert [(hit.offset, hit.thumb) for hit in scanner.scan(text, "el1")] == expected
+
+
+def test_the_scan_reads_nothing_beyond_the_text(scanner, encodings):
+    words = (ctypes.c_uint32 * 2).from_buffer_copy(bytes(2) + encodings["smc #0", True] + bytes(2))
+    every_class = 0xF
+    assert scanner._library.scan_find(words, 2, every_class) == 0
+    assert scanner._library.scan_find(words, 1, every_class) == 1
 
 
 def test_harmless_instructions_pass(scanner, encodings):

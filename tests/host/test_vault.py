@@ -36,7 +36,7 @@ def build(*sanitizer):
         build.run([COMPILER, *flags, *includes, *SOURCES, "-o", build.out / "runner"])
 
     inputs = [process.output([COMPILER, "--version"]), *flags, *HEADERS, VAULT, TESTS]
-    inputs += [RUNNER, RUNNER.with_suffix(".h"), RUNNER.with_name("choices.h")]
+    inputs += [RUNNER, RUNNER.with_suffix(".h"), *map(RUNNER.with_name, ("choices.h", "later.h"))]
     return cache.entry("vault-tests", inputs, make, title="building the vault's tests") / "runner"
 
 

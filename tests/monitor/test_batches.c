@@ -204,3 +204,14 @@ TEST(flip_takes_only_permission_bits_and_stays_in_its_table)
 	REFUSED(KEEL_BAD_ARGUMENT, flip_entries(table + 4, 1, MMU_RO));
 	REFUSED(KEEL_NOT_A_TABLE, flip_entries(DATA, 1, MMU_RO));
 }
+
+TEST(the_full_path_puts_each_entry_where_the_list_says)
+{
+	boot();
+
+	phys_t table = new_table(KEEL_TABLE_KERNEL(3));
+
+	put_update(LIST, 0, SLOT(0, 7), page(DATA, KERNEL_RW));
+	OK(set_entries(table, LIST, 1));
+	EXPECT(peek(SLOT(table, 7)) == page(DATA, KERNEL_RW) && !peek(table));
+}

@@ -2,6 +2,7 @@
 /* What one entry may hold. call() checks that each refusal here changes nothing. */
 #include "frame.h"
 #include "kernel.h"
+#include "later.h"
 
 #define FREE_VMALLOC (VMALLOC + PAGES(8))
 
@@ -375,4 +376,52 @@ TEST(broken_invariant_stops_the_machine)
 	*word_of(process.table[3]) &= ~FRAME_LINKED;
 	damaged_link = process.table[2];
 	expect_stop(remove_damaged_link, "not marked as linked");
+}
+
+TEST(a_linear_map_table_names_the_rule_that_a_new_leaf_would_break)
+{
+	boot();
+
+	phys_t empty = kernel_slot(LINEAR(UNMAPPED_DATA), 3);
+	phys_t unused = new_table(KEEL_TABLE_KERNEL(3));
+
+	REFUSED(KEEL_PINNED_ENTRY, set_entry(empty, 0));
+	REFUSED(KEEL_PINNED_ENTRY, set_entry(empty, page(DATA, KERNEL_RW)));
+	REFUSED(KEEL_NEW_CODE, set_entry(empty, page(DATA, KERNEL_CODE)));
+	REFUSED(KEEL_CODE_ACCESS, set_entry(empty, page(TEXT, KERNEL_RW)));
+	REFUSED(KEEL_PINNED_ENTRY, set_entry(kernel_slot(LINEAR(LOW_BLOCK), 2), link_to(unused)));
+}
+
+TEST(a_page_of_a_device_can_be_made_writable)
+{
+	boot();
+
+	phys_t slot = new_process().table[3];
+
+	OK(set_entry(slot, page(UART, USER_RW | DEVICE | MMU_RO)));
+	OK(flip_entries(slot, 1, MMU_RO));
+	EXPECT_EQ(peek(slot), page(UART, USER_RW | DEVICE));
+}
+
+static uint32_t *locked_word;
+static volatile sig_atomic_t has_unlocked;
+
+static void unlock(int signal_number)
+{
+	(void)signal_number;
+	has_unlocked = 1;
+	STORE(locked_word, LOAD(locked_word) & ~FRAME_BUSY);
+}
+
+TEST(an_update_waits_for_the_tables_lock)
+{
+	boot();
+
+	phys_t table = new_process().table[3];
+
+	locked_word = word_of(table);
+	*locked_word |= FRAME_BUSY;
+	after_a_long_wait(unlock);
+	OK(call_unwatched(0, KEEL_CALL_SET_ENTRY, table, page(DATA, USER_RW)));
+	EXPECT(has_unlocked);
 }

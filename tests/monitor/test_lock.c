@@ -250,3 +250,40 @@ TEST(lock_checks_a_block_beyond_the_end_of_ram)
 	kernel_seal();
 	expect_lock_stops("out of its reach");
 }
+
+TEST(lock_stops_on_a_table_in_the_services_pages)
+{
+	const phys_t spare = RODATA_END - PAGES(1);
+
+	boot_to_seal();
+	monitor.kernel.service_pages = (struct range){spare, RODATA_END};
+	kernel_map(SPARE_BLOCK, 2, link_to(spare));
+	expect_lock_stops("outside the pool");
+}
+
+TEST(lock_finds_the_pool_in_a_block_that_is_partly_outside_ram)
+{
+	const phys_t frames[] = {RAM_START - PAGES(1), RAM_END - PAGES(1)};
+
+	for (size_t i = 0; i < COUNT_OF(frames); i++) {
+		struct memory_map map = describe_machine();
+
+		map.ram.at[map.ram.count++] = (struct range){frames[0], RAM_START};
+		start_monitor(&map);
+		kernel_build_tables();
+		kernel_map(LINEAR(frames[1]), 3, 0);
+		kernel_map(SPARE_BLOCK, 2, block(align_down(frames[i], BLOCK), KERNEL_RW));
+		kernel_seal();
+		OK(grow(frames[i], 1));
+		expect_lock_stops("both protected and ordinary");
+	}
+}
+
+/* The second looks like the page that follows the first. */
+TEST(lock_judges_each_block_by_itself)
+{
+	boot_to_seal();
+	kernel_map(SPARE_BLOCK, 2, block(LOW_BLOCK, KERNEL_RW));
+	kernel_map(SPARE_BLOCK + BLOCK, 2, block(LOW_BLOCK + PAGES(1), KERNEL_RW));
+	expect_lock_stops("not allowed");
+}

@@ -209,3 +209,46 @@ TEST(linux_is_not_offered_dynamic_shared_memory)
 	optee_relay(monitor.cpus[0], arguments);
 	EXPECT_EQ(arguments[1] & (BIT(0) | BIT(2) | BIT(6)), BIT(0) | BIT(6));
 }
+
+static void offer_memory(uintptr_t *arguments)
+{
+	arguments[0] = optee.result;
+	arguments[1] = UNMANAGED + 1;
+	arguments[2] = PAGES(3);
+}
+
+TEST(optee_shares_whole_pages_and_only_if_it_answers)
+{
+	boot();
+	host.firmware = offer_memory;
+	EXPECT_EQ(optee_find_shared().start, UNMANAGED + PAGES(1));
+	EXPECT_EQ(optee_find_shared().end, UNMANAGED + PAGES(3));
+	optee.result = UINT32_MAX;
+	EXPECT_EQ(optee_find_shared().end, 0);
+}
+
+TEST(a_message_for_optee_is_not_read_from_a_device_and_has_a_known_command)
+{
+	boot_with_optee();
+	REFUSED(KEEL_NOT_SHARED, send_from(UART));
+	REFUSED(KEEL_NOT_SHARED, send(64 + INVOKE, VALUE, 0, 0));
+}
+
+TEST(an_unfinished_call_to_optee_shows_the_kernel_no_result)
+{
+	boot_with_optee();
+	optee.result = INTERRUPTED;
+	OK(send(INVOKE, VALUE, 0, 0));
+	EXPECT_EQ(peek(SLOT(MESSAGE, RESULT)), 0);
+}
+
+TEST(the_reply_to_an_rpc_has_few_parameters_and_perhaps_no_buffer)
+{
+	boot_with_optee();
+	optee.result = RPC;
+	optee.rpc = ALLOCATE + 1;
+	OK(send(INVOKE, VALUE, 0, 0));
+	OK(answer(BUFFER, 0, 8));
+	optee.message[ONE_PARAMETER / 8 + COUNT] = UINT64_C(5) << 32;
+	REFUSED(KEEL_NOT_SHARED, answer(VALUE, 0, 0));
+}

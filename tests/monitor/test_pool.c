@@ -319,3 +319,28 @@ TEST(freeing_a_table_puts_off_the_flush)
 	OK(retype(new_table(KEEL_TABLE_USER(3)), KEEL_TABLE_NONE));
 	EXPECT_EQ(host.tlb_flushes, 1); /* the lock's */
 }
+
+/* The count's low bits, where a type would be, are all zero. */
+TEST(a_frame_with_256_mappings_stays_out_of_the_pool)
+{
+	boot();
+
+	phys_t table = new_process().table[3];
+
+	for (size_t i = 0; i < 256; i++)
+		put_update(LIST, i, 8 * i, page(DATA, USER_RW));
+	OK(set_entries(table, LIST, 256));
+	REFUSED(KEEL_FRAME_IN_USE, grow(DATA, 1));
+}
+
+static void grow_by_a_block(void)
+{
+	grow(LOW_BLOCK, MMU_SLOTS);
+}
+
+TEST(a_linear_map_table_that_has_lost_its_type_stops_the_machine)
+{
+	boot();
+	*word_of(kernel_slot(LINEAR(LOW_BLOCK), 2)) = 0;
+	expect_stop(grow_by_a_block, "wrong type");
+}

@@ -173,3 +173,15 @@ TEST(asid_belongs_to_nobody_until_its_flush_is_done)
 	EXPECT_EQ(shared_log()->refusals, 2);
 	oracle_check();
 }
+
+TEST(a_switch_flushes_nothing_where_no_asid_is_shared)
+{
+	boot();
+
+	uint64_t space = new_process().space;
+	uint64_t flushes = OK(read_counter(KEEL_COUNTER_TLB_INVALIDATIONS));
+
+	OK(switch_space(KEEL_SPACE_EMPTY));
+	OK(switch_space(space));
+	EXPECT_EQ(OK(read_counter(KEEL_COUNTER_TLB_INVALIDATIONS)), flushes);
+}

@@ -9,7 +9,6 @@
 #include "pool.h"
 #include "store_audit.h"
 
-#define VAULT_BASE UINT64_C(0x40000000)
 #define BLOCK (2U << 20)
 
 struct world world;
@@ -39,7 +38,7 @@ enum keel_status pool_give_to_vault(struct cpu *cpu, phys_t block)
 {
 	(void)cpu;
 	if (block % BLOCK || block - VAULT_BASE >= VAULT_SIZE)
-		return KEEL_BAD_ARGUMENT;
+		return world.has_more_ram ? KEEL_OK : KEEL_BAD_ARGUMENT;
 	memset(arch_memory(block), 0xa7, BLOCK);
 	return KEEL_OK;
 }
@@ -47,13 +46,14 @@ enum keel_status pool_give_to_vault(struct cpu *cpu, phys_t block)
 bool copy_from_kernel(void *to, phys_t from, uint64_t size)
 {
 	memcpy(to, (const void *)from, size); /* NOLINT(performance-no-int-to-ptr) */
-	return true;
+	return from != (uintptr_t)world.unreadable;
 }
 
 struct reply refuse(struct cpu *cpu, enum keel_status status, uint64_t address, uint64_t old_value,
 		    uint64_t new_value)
 {
 	(void)cpu, (void)address, (void)old_value, (void)new_value;
+	__atomic_fetch_add(&world.refusals, 1, __ATOMIC_RELAXED);
 	return (struct reply){status, 0};
 }
 

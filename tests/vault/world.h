@@ -12,6 +12,7 @@
 #define DOMAINS 8U
 #define MANAGER_DOMAIN 1U
 #define LABEL 7U
+#define VAULT_BASE UINT64_C(0x40000000)
 #define VAULT_SIZE (8U << 20)
 
 struct world {
@@ -20,6 +21,9 @@ struct world {
 	uint32_t ceilings[DOMAINS];
 	uint32_t domains[PROCESSES]; /* by ASID; 0 is the empty space */
 	uint64_t ceilings_asked;
+	uint64_t refusals;
+	const void *unreadable; /* a copy that starts here takes place, but is said to fail */
+	bool has_more_ram;	/* blocks beyond VAULT_SIZE can be given, though not used */
 };
 
 extern struct world world;
