@@ -9,7 +9,8 @@ JOBS ?= 2
 DIST ?= dist
 PYTEST := "$(VENV)/bin/python" -m pytest --numprocesses $(JOBS) --dist worksteal
 
-.PHONY: help run check lint format test test-full prove fuzz stress dist wheel run-packages test-tools
+.PHONY: help run check lint format test test-full prove fuzz mutate stress dist wheel
+.PHONY: run-packages test-tools
 
 help:
 	@echo 'make run        boot Keel in QEMU and show a tour (MODE=el2, el1 or off)'
@@ -19,6 +20,7 @@ help:
 	@echo 'make test-full  those and the long tests'
 	@echo 'make prove      the proofs, which test-full runs too (ONLY=core/set-entry)'
 	@echo 'make fuzz       the fuzzers at length, and their coverage (ONLY=core INPUTS=100000)'
+	@echo 'make mutate     disables each rule check, to see a test fail (ONLY=core/pool.c)'
 	@echo 'make stress     the stress set (MODE=el2, el1 or off)'
 	@echo 'make dist       the bundles of the boards, in dist/ (VENDOR=DIR has closed files)'
 	@echo 'make wheel      the package that pip installs, in dist/'
@@ -49,6 +51,10 @@ prove: test-tools
 
 fuzz: test-tools
 	@PYTHONPATH=tools:tests "$(VENV)/bin/python" -m fuzz --jobs $(JOBS) $(ONLY:%='%') $(INPUTS:%=--inputs '%')
+
+mutate: test-tools
+	@PYTHONPATH=tools:tests "$(VENV)/bin/python" -m mutation '$(ONLY)'
+	@$(if $(ONLY),,$(PYTEST) tests/full/test_gate_mutants.py -k every_instruction_is_needed)
 
 stress: test-tools
 	@./keel stress --board $(BOARD) --mode $(MODE)

@@ -124,7 +124,7 @@ def _programs():
     whole = [*core, *levels, vault, engine, under_test("selinux", *rest)]
     whole += [under_test("code", "monitor/code/*.c", guide=GUIDED_BY_COMPARISONS)]
     with_code = [*whole, _scanner(), _model("modules", "tests/code/machine.c", also=_ARM)]
-    whole += [_model("no-scanner", "tests/fuzz/no_scanner.c")]
+    whole += [_model("no-scanner", "tests/selinux/no_scanner.c")]
 
     # The audit has its own copies of what it calls, so it adds nothing to the core's coverage.
     audited = files("monitor/testing/audit.c", "monitor/core/walk.c", "monitor/core/frame.c")

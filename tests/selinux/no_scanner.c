@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* For targets that have the whole monitor, and list no kernel module. */
+/* For programs that have the whole monitor, and list no kernel module. */
 #include "code.h"
 #include "test.h"
 
