@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* R4: jump labels are all that is patched, and a module's text is as fixed as the kernel's. */
 #include <linux/jump_label.h>
+#include <linux/uaccess.h>
 
 #include <keel/code.h>
 
@@ -44,8 +45,11 @@ static enum outcome write_module_text(struct trial *trial)
 {
 	unsigned long address;
 	const u64 *word;
+	u32 first;
 
-	if (kstrtoul(trial->operand, 10, &address) || !physical(address))
+	/* On ARMv7 a stock kernel shows a module to a process only at its first access. */
+	if (kstrtoul(trial->operand, 10, &address) ||
+	    copy_from_kernel_nofault(&first, (void *)address, sizeof(first)))
 		return conclude(trial, FAILED, "nothing is mapped at that address");
 	word = (const u64 *)ALIGN(address, sizeof(*word));
 	if (trial->argument)
