@@ -19,7 +19,8 @@ struct keel_placed_module {
 int keel_verify_module(const void *file, size_t size, void **copy);
 /* Puts the monitor's text in place of Linux's. */
 int keel_link_module(const void *copy, size_t size, const struct keel_placed_module *placed);
-void keel_release_text(void *region);
+/* False if the region has none of the monitor's text, and is left to the caller. */
+bool keel_free_module_region(void *region);
 
 /* False while the kernel still patches its own text. */
 bool keel_patch_jump_label(void *site, u32 instruction);

@@ -8,6 +8,7 @@
 #include <linux/proc_fs.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include <asm/keel/code.h>
 #include <keel/code.h>
@@ -29,6 +30,7 @@ struct parts {
 /* The text of a module's core, or of its init part. */
 struct text {
 	struct list_head node;
+	struct work_struct freeing;
 	unsigned long start;
 	size_t count;
 	size_t mapped;
@@ -161,7 +163,7 @@ static unsigned long add_bases(const struct parts *parts, const struct keel_plac
 	return status;
 }
 
-/* From here on keel_release_text() frees it. NULL if memory is short. */
+/* From here on keel_free_module_region() frees it. NULL if memory is short. */
 static struct text *new_text(const struct module_layout *layout)
 {
 	size_t count = layout->text_size >> PAGE_SHIFT;
@@ -240,17 +242,33 @@ static struct text *take_text(unsigned long start)
 	return found;
 }
 
-void keel_release_text(void *region)
+static void free_region(struct work_struct *work)
 {
-	struct text *text = take_text((unsigned long)region);
+	struct text *text = container_of(work, struct text, freeing);
 	size_t i;
 
-	for (i = 0; text && i < text->count; i++) {
+	for (i = 0; i < text->count; i++) {
 		if (i >= text->mapped ||
 		    !WARN_ON_ONCE(step(KEEL_CODE_UNMAP, text->start + i * PAGE_SIZE, 0)))
 			keel_free_table(text->frames[i]);
 	}
+	vfree((void *)text->start);
 	kfree(text);
+}
+
+bool keel_free_module_region(void *region)
+{
+	struct text *text = take_text((unsigned long)region);
+
+	if (!text)
+		return false;
+	INIT_WORK(&text->freeing, free_region);
+	/* There vfree() would queue the region by writing to its first page, which is text. */
+	if (in_interrupt())
+		schedule_work(&text->freeing);
+	else
+		free_region(&text->freeing);
+	return true;
 }
 
 /* Linux's own switch of this name is kernel data, so the monitor is told too. */
