@@ -8,10 +8,13 @@ from keel import cache
 from keel.errors import KeelError
 from mutation import cases, survivors, tree
 
+PATIENCE_WITH_LISTED = 30  # many of them are only slower
 
-def first_to_catch(mutant, tests):
+
+def first_catch(mutant, tests, listed):
+    patience = PATIENCE_WITH_LISTED if mutant.name in listed else 1
     reaching = (test for test in tests if mutant.number in test.mutants)
-    return next((test for test in reaching if test.catches(mutant.number)), None)
+    return next(filter(None, (test.catch(mutant.number, patience) for test in reaching)), None)
 
 
 def run(only):
@@ -26,14 +29,16 @@ def run(only):
     with cases.cheapest_first(root, cases.MODULES) as tests, log.open("w") as file:
         cache.progress(f"trying {len(chosen)} mutants on {len(tests)} tests; see {log}")
         for mutant in chosen:
-            catchers[mutant] = first_to_catch(mutant, tests)
+            catchers[mutant] = first_catch(mutant, tests, listed)
             print(f"R{mutant.rule} {mutant.name}\n\t{catchers[mutant]}", file=file, flush=True)
         # The control: a test that a mutant had spoilt for good would seem to catch all the rest.
-        for test in set(catchers.values()) - {None}:
+        catches = list(filter(None, catchers.values()))
+        for test in {catch.case for catch in catches}:
             test.must_pass()
 
     faults = list(survivors.faults(mutants, catchers, listed))
-    print(survivors.table(catchers, listed), *faults, sep="\n")
+    hung = f"{sum(catch.hung for catch in catches)} of those caught made a test hang"
+    print(survivors.table(catchers, listed), hung, *faults, sep="\n")
     if faults:
         raise KeelError(
             "the mutants that survive are not just those of tests/mutation/survivors.toml",

@@ -40,7 +40,7 @@ LEFT_OUT = [
     "test_audit",
     "test_the_comparison",
 ]
-SLOWDOWN = 4  # beyond this, and a second, a test has hung
+SLOWDOWN = 4  # beyond this, in whole seconds of CPU time, a test has hung
 
 
 class Board:
@@ -93,9 +93,20 @@ class Case:
         counts = outcome == PASSED and not self.board.has_threads()
         self.mutants = self.board.would_differ() if counts else frozenset()
 
-    def catches(self, number):
-        outcome, _ = self.run(number, math.ceil(self.seconds * SLOWDOWN + 0.5))
-        return outcome not in (PASSED, SKIPPED)
+    def catch(self, number, patience=1):
+        """None if the test still passes."""
+        limit = patience * math.ceil(self.seconds * SLOWDOWN + 0.5)
+        outcome, seconds = self.run(number, limit)
+        return None if outcome in (PASSED, SKIPPED) else Catch(self, hung=seconds > 0.9 * limit)
+
+
+@dataclass(frozen=True)
+class Catch:
+    case: Case
+    hung: bool
+
+    def __str__(self):
+        return f"{self.case}, which {'hangs' if self.hung else 'fails'}"
 
 
 def _failure(what, log):
