@@ -17,10 +17,16 @@ struct reply realm_refuse(struct cpu *cpu, struct reply reply, uint64_t address,
 	return refuse(cpu, (enum keel_status)reply.status, address, 0, detail);
 }
 
+/* NULL unless a realm can name the frame by its number, where 0 means none. */
+static uint32_t *word_to_borrow(phys_t frame)
+{
+	return frame && frame == frame_address(frame_number(frame)) ? frame_word(frame) : NULL;
+}
+
 /* The table keeps its level throughout, so F3 asks for no flush either way. */
 enum keel_status borrow_table(phys_t table, unsigned int level)
 {
-	uint32_t *word = table % PAGE_SIZE ? NULL : frame_word(table);
+	uint32_t *word = word_to_borrow(table);
 	uint32_t state = frame_lock(word, FRAME_TYPE, FRAME_USER_TABLE(level));
 
 	if (state == FRAME_BUSY)
@@ -99,7 +105,7 @@ static bool is_layout(const struct keel_layout *layout)
 static struct reply begin(struct cpu *cpu, struct space *space, phys_t frame,
 			  const struct keel_layout *layout, uint64_t claimed)
 {
-	uint32_t *word = frame % PAGE_SIZE ? NULL : frame_word(frame);
+	uint32_t *word = word_to_borrow(frame);
 
 	if (space->realm || space == &monitor.spaces[KEEL_SPACE_EMPTY])
 		return reply_with(KEEL_WRONG_STAGE);

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* A realm's life, and the frames that it holds. */
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "audit.h"
+#include "frame.h"
 #include "machine.h"
 
 #define SPACE subjects[0].space
@@ -197,4 +199,24 @@ TEST(cpus_race_in_one_realm)
 		pthread_join(threads[cpu], NULL);
 	dismantle(0, SPACE);
 	EXPECT_EQ(audit_tables().disagreements, 0);
+}
+
+/* Some boards have RAM there, and to a realm that number means no frame. */
+TEST(frame_0_is_not_borrowed)
+{
+	boot_with(KEEL_AUTHORITY_DOMAIN);
+
+	uint32_t *words = calloc(monitor.first_frame + monitor.frame_count, sizeof(*words));
+
+	memcpy(words + monitor.first_frame, monitor.frames, monitor.frame_count * sizeof(*words));
+	monitor.frames = words;
+	monitor.frame_count += monitor.first_frame;
+	monitor.first_frame = 0;
+
+	words[0] = FRAME_FREE;
+	REFUSED(KEEL_FRAME_IN_USE,
+		step(0, BEGIN, SPACE, 0, buffer_with(0, &good_layout, sizeof(good_layout))));
+	OK(begin(0, &good_layout));
+	words[0] = FRAME_USER_TABLE(2);
+	REFUSED(KEEL_NOT_A_TABLE, step(0, GROW_ZONE, SPACE, 0, CLERK_ZONE));
 }
