@@ -2,6 +2,7 @@
 /* From the first table to the lock. */
 #define pr_fmt(format) "keel: " format
 
+#include <linux/memblock.h>
 #include <linux/stop_machine.h>
 #include <linux/umh.h>
 
@@ -26,6 +27,9 @@ void __init keel_boot_init(void)
 		pr_warn("rodata= is ignored: the monitor decides what is read-only\n");
 	rodata_enabled = true;
 
+	/* Here and in the monitor's replies, frame 0 means none. */
+	if (memblock_is_memory(0))
+		memblock_reserve(0, PAGE_SIZE);
 	keel_find_boot_memory(&keel_boot_memory);
 	boot_tables = keel_boot_memory.tables;
 	keel_reserve_vault();
