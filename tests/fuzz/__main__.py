@@ -65,8 +65,9 @@ def main():
 
 
 if __name__ == "__main__":
-    # Neither ending waits for the other targets, which end with this process.
+    # No ending waits for the other targets, which end with this process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         main()
     except KeelError as error:

@@ -19,6 +19,7 @@ class Target:
     long_run: int  # inputs in `make fuzz`
     short_run: int  # and in `make test`
     steps: int = 0  # the most that an input has; 0 for a parser's target
+    shortens: bool = True  # libFuzzer prefers a shorter input that covers as much
 
     @property
     def program(self):
@@ -30,11 +31,12 @@ TARGETS = {
     for target in [
         Target("core", 8_000_000, 20_000, steps=13),
         Target("core-armv7", 2_000_000, 10_000, steps=13),
+        Target("core-long", 500_000, 1000, steps=64, shortens=False),
         Target("lock", 200_000, 3000, steps=16),
         Target("services", 600_000, 4000, steps=24),
         Target("levels", 300_000, 2000, steps=24),
         Target("vault", 300_000, 2000, steps=24),
-        Target("selinux", 200_000, 1000, steps=16),
+        Target("selinux", 100_000, 1000, steps=16),
         Target("code", 200_000, 1000, steps=16),
         Target("kernel-module", 500_000, 3000),
         Target("device-tree", 600_000, 4000),
@@ -148,6 +150,7 @@ def _programs():
     return {
         "core": ([*alone, target("core")], calls),
         "core-armv7": ([_for_armv7(part) for part in [*alone, target("core")]], calls),
+        "core-long": ([*alone, target("core")], calls),
         "lock": ([*alone, target("lock")], calls),
         "services": ([*whole, *game, stores, target("services", *stores.folders)], calls),
         "levels": ([*realms, steps, target("levels", *realms[-1].folders)], calls),

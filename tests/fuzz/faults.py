@@ -35,7 +35,7 @@ FAULTS = {
         Fault("monitor/core/table.c", "if (!frame_is_published(state))", "if (false)"),
     ),
     "leaked-count": (
-        *("core", "disagreements"),
+        *("core-long", "disagreements"),
         Fault("monitor/core/table.c", "put_frames(desc_address(removed), leaf_size(table));", ";"),
     ),
     "kernels-entry-point": (
@@ -63,6 +63,10 @@ FAULTS = {
     "unsigned-update": (
         *("selinux", "R9: "),
         Fault("monitor/selinux/load.c", "return KEEL_POLICY_BAD_SIGNATURE;", ";"),
+    ),
+    "rolled-back": (
+        *("selinux", "R9: "),
+        Fault("monitor/selinux/load.c", "return KEEL_POLICY_ROLLED_BACK;", ";"),
     ),
     "no-ceiling": (
         *("vault", "verdict.refusals"),

@@ -61,7 +61,7 @@ def _execute(program, arguments, findings, **settings):
 def fuzz(target, corpus, inputs, *, seed, fault=None):
     """Adds to the corpus, and saves an input that fails beside it. Seed 0 stands for any."""
     corpus.mkdir(parents=True, exist_ok=True)
-    options = [f"-runs={inputs}", f"-seed={seed}"]
+    options = [f"-runs={inputs}", f"-seed={seed}", f"-reduce_inputs={target.shortens:d}"]
     with tempfile.TemporaryDirectory() as seeds:
         if target.steps:
             options.append(f"-max_len={target.steps * STEP_SIZE}")

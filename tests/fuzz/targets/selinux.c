@@ -5,6 +5,7 @@
 
 #include "../../selinux/hostile.h"
 #include "fuzz.h"
+#include "selinux.h"
 
 #define FIRST_SERIAL 5
 
@@ -16,15 +17,26 @@ static const char *const names[] = {
 #define GENUINE_UPDATES 2
 #define UPDATES 8
 
-static struct bytes files[COUNT_OF(names)];
+/* For a boot with a rollback counter. Only the first lets those updates in. */
+static const char *const receipt_names[] = {"receipt-6",
+					    "receipt-5",
+					    "receipt-7",
+					    "receipt-lowered",
+					    "receipt-of-another-boot",
+					    "receipt-by-another-key"};
+
+static struct bytes files[COUNT_OF(names)], receipts[COUNT_OF(receipt_names)], counter_key;
 static uint32_t daemon_sid, secret_sid;
-static bool may_be_updated;
+static bool may_be_updated, is_counted;
 
 void fuzz_set_up(void)
 {
 	boot_with_spaces();
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		files[i] = fixture(names[i]);
+	for (size_t i = 0; i < COUNT_OF(receipt_names); i++)
+		receipts[i] = fixture(receipt_names[i]);
+	counter_key = fixture("counter-key");
 	daemon_sid = domain("daemon");
 	secret_sid = object("secret");
 	domain("child");
@@ -36,6 +48,17 @@ void fuzz_set_up(void)
 static struct reply manage_on(unsigned int cpu, uint64_t step, uint64_t a, uint64_t b)
 {
 	return call_on(cpu, KEEL_CALL_MANAGE_POLICY, step, a, b);
+}
+
+static void offer_receipt(unsigned int cpu, struct choices *choices)
+{
+	size_t which = choose(choices, COUNT_OF(receipts));
+	phys_t buffer = ONE_IN(8) ? OWN : BUFFER;
+
+	manage_on(cpu, KEEL_STEP_DRAFT_RECEIPT, buffer, 0);
+	put(receipts[which].at, receipts[which].size);
+	manage_on(cpu, KEEL_STEP_TAKE_RECEIPT, buffer, 0);
+	is_counted |= which == 0;
 }
 
 /* Later steps may finish what this leaves undone. */
@@ -59,6 +82,8 @@ static void offer_file(unsigned int cpu, struct choices *choices)
 	may_be_updated |= which < GENUINE_UPDATES && spoilt == SIZE_MAX;
 	if (which < UPDATES && !ONE_IN(8))
 		manage_on(cpu, KEEL_STEP_VERIFY, 0, 0);
+	if (which < UPDATES && ONE_IN(2))
+		offer_receipt(cpu, choices);
 	if (!ONE_IN(8))
 		manage_on(cpu, KEEL_STEP_COMMIT, 0, 0);
 }
@@ -139,7 +164,7 @@ static void judge_policy(uint64_t serial_before)
 	struct keel_answer answer;
 
 	if (!published->enforcing || published->serial < serial_before ||
-	    (published->serial != FIRST_SERIAL && !may_be_updated))
+	    (published->serial != FIRST_SERIAL && !(may_be_updated && is_counted)))
 		test_fail("R9: the policy has changed, and not by a genuine update");
 	if (!cached(question, &answer))
 		OK(call_on(0, KEEL_CALL_DECIDE, question, 0, 0));
@@ -157,6 +182,10 @@ void fuzz_one(const uint8_t *bytes, size_t size)
 	};
 	struct choices step, *choices = &step;
 
+	is_counted = size == 0 || bytes[0] % 2;
+	if (!is_counted)
+		selinux_use_counter((const void *)counter_key.at,
+				    (const uint8_t *)"this boot's once");
 	while (next_step(choices, &bytes, &size)) {
 		unsigned int cpu = (unsigned int)choose(choices, HOST_CPUS);
 		uint64_t serial = published->serial;
