@@ -7,7 +7,7 @@ from fuzz import runner
 from fuzz.build import Fault
 from fuzz.catalogue import TARGETS
 
-INPUTS_MAX = 100_000
+INPUTS_MAX = 500_000
 
 FAULTS = {
     "hidden-memory": (

@@ -18,16 +18,17 @@ struct placing {
 	uint64_t bases[3];
 };
 
+static struct {
+	struct placing placing;
+	struct keel_record records[RECORDS_MAX];
+} sound = {{0, 2, {0, 1}, 0xffc, {MODULE + 0xff8, MODULE + 0x1100, 1}}, {{0}}};
+
+static size_t sound_size;
 static struct file *file;
 static uint8_t stranger[PAGES(1)];
 
 void fuzz_set_up(void)
 {
-	struct {
-		struct placing placing;
-		struct keel_record records[RECORDS_MAX];
-	} seed = {{0, 2, {0, 1}, 0xffc, {MODULE + 0xff8, MODULE + 0x1100, 1}}, {{0}}};
-
 	boot_with_code();
 	watch_lightly(true);
 	memcpy(stranger, host_memory(POOL), sizeof(stranger));
@@ -41,8 +42,9 @@ void fuzz_set_up(void)
 	add_word(file, WRITE_VBAR ^ 0x10);
 	add_field(file, FIRST_BASE + 2, 0, SHAPE(0, 4, 12), KEEL_FIELD_MUST_FIT);
 	end_file(file);
-	memcpy(seed.records, file->records, file->count * sizeof(seed.records[0]));
-	offer_seed(&seed, sizeof(seed.placing) + file->count * sizeof(seed.records[0]));
+	memcpy(sound.records, file->records, file->count * sizeof(sound.records[0]));
+	sound_size = sizeof(sound.placing) + file->count * sizeof(sound.records[0]);
+	offer_seed(&sound, sound_size);
 	keep_ram();
 }
 
@@ -84,4 +86,23 @@ void fuzz_one(const uint8_t *bytes, size_t size)
 	judge_text(0);
 	for (size_t i = 0; i <= TEXT_PAGES; i++)
 		EXPECT(!memcmp(host_memory(FRAME(i) - PAGES(1)), stranger, sizeof(stranger)));
+}
+
+/* No branch of the monitor's leads a fuzzer to a forbidden instruction. */
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigned int seed)
+{
+	static const uint32_t words[] = {WRITE_VBAR, SMC_STARTS, SMC_ENDS};
+	struct choices *choices = &(struct choices){.seed = seed};
+
+	if (ONE_IN(4) && sound_size <= room) {
+		size = sound_size;
+		memcpy(bytes, &sound, size);
+	}
+	if (size < WORD_SIZE || !ONE_IN(4))
+		return LLVMFuzzerMutate(bytes, size, room);
+
+	uint32_t word = ONE_OF(words);
+
+	memcpy(bytes + choose(choices, size / WORD_SIZE) * WORD_SIZE, &word, WORD_SIZE);
+	return size;
 }
