@@ -73,7 +73,7 @@ def _forget(name: str, function: str) -> str:
 
 def _insertions(code: str, name: str, cut: Cut) -> list[tuple[int, int, str]]:
     """Each is a place, the length of what goes from there, and what comes in its stead."""
-    function, _, number = name.partition(".")
+    function, _, number = name.split()[0].partition(".")
     first, last = _function(code, function)
     loops = list(re.compile(r"\b(for|while)\s*\(").finditer(code, first, last))
     if int(number) >= len(loops):
@@ -101,7 +101,7 @@ def _insertions(code: str, name: str, cut: Cut) -> list[tuple[int, int, str]]:
 
 
 def apply(text: str, cuts: Mapping[str, Cut]) -> str:
-    """A cut is named by its function and by its place, from 0, among the loops in that text."""
+    """A name is `function.place`, counting its loops' keywords from 0, and then any remark."""
     code = _NOT_CODE.sub(lambda found: " " * len(found[0]), text)
     insertions = []
     for name, cut in cuts.items():

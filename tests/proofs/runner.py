@@ -91,6 +91,7 @@ def _preprocess(job: Job, scratch: Path, outcomes: bool = True) -> list[Path]:
             _scatter(root, array)
 
     def place(name: str) -> Path:
+        name = name.replace("{arch}", job.arch)
         if name.startswith("bearssl/"):
             return monitor.bearssl_source() / name.removeprefix("bearssl/")
         return (root if name.partition("/")[0] in TRUSTED else SOURCE_ROOT) / name
@@ -188,10 +189,11 @@ def _prove(job: Job, units: list[Path], scratch: Path, log: Path) -> str:
     if job.proof.solver == "minisat":
         results = RESULT.findall(_check(job, program, log, []))
     else:
-        # Such a solver starts anew after each outcome, so it gets the checks alone.
+        # Such a solver starts anew after each outcome, so it gets the checks apart.
         if violated := _first_violation(job, scratch, log):
             raise KeelError(f"{job} is not proved:\n  {violated}", f"see its trace in {log}")
-        options = [*_only(outcomes), "--no-unwinding-assertions", "--no-sat-preprocessor"]
+        options = [*_only(outcomes), "--no-unwinding-assertions"]
+        options += cbmc.solver_options(job.proof.solver, scratch)
         results = RESULT.findall(_check(job, program, log, options)) if outcomes else []
     reached = {name for name, _, status in results if status == "FAILURE"}
     others = [result for result in results if result[0] not in outcomes]
