@@ -40,6 +40,16 @@ def test_the_report_covers_the_build(keel, tmp_path, board, mode):
         assert {"HSTR.T12", "HSTR.T15"} <= guards
     assert [refusal["name"] for refusal in report["refusals"] if not refusal["tests"]] == []
     assert "monitor/core/table.c:" in page.read_text()
+
+    lines = report["lines"]
+    own_part = sum(file["lines"] for file in report["files"] if file["group"] == "code")
+    assert lines["isolation"] < lines["with_services"] == lines["trusted"] - own_part
+    assert {f["group"] for f in report["files"] if "monitor/code/" in f["name"]} == {"code"}
+
+    assert [rule["number"] for rule in report["rules"]] == list(range(1, 12))
+    assert all(rule["code"] and rule["tests"] for rule in report["rules"])
+    assert "core/update" in report["rules"][1]["proofs"]
+    assert all(proof["name"] in page.read_text() for proof in report["proofs"])
     assert "BearSSL" in [package["name"] for package in json.loads(spdx.read_text())["packages"]]
 
 

@@ -61,6 +61,9 @@ class Declarations:
     proofs: list[Proof]
     not_proved: dict[str, str]  # a call, and why
 
+    def of_call(self, call: str) -> list[str]:
+        return [proof.name for proof in self.proofs if call in proof.calls]
+
 
 def _proof(folder: Path, name: str, tables: dict[str, Any]) -> Proof:
     defaults, own = tables.get("defaults", {}), tables["proof"][name]

@@ -4,8 +4,9 @@
 from dataclasses import dataclass
 
 from keel import cache, monitor
-from keel.audit import interface, rules, sbom, sources, stack
+from keel.audit import interface, proofs, rules, sbom, sources, stack
 from keel.audit.binary import Binary
+from keel.audit.rules import Refusal, Rule
 from keel.board import Board, Region
 
 
@@ -22,7 +23,9 @@ class Audit:
     image: list[Region]
     stack: stack.Depth
     stack_size: int
-    refusals: list[rules.Refusal]
+    rules: list[Rule]
+    refusals: list[Refusal]
+    declared: proofs.Declarations
     materials: list[sbom.Material]
 
     @property
@@ -57,6 +60,8 @@ def examine(board: Board, mode: str) -> Audit:
     compilation = monitor.describe(mode, testing=False, arch=arch)
     files = sources.list_sources(compilation)
     traps = interface.list_traps(compilation, arch) if mode == "el2" else []
+    declared = proofs.load()
+    refusals = rules.list_refusals(sources.own(files), declared.proofs)
     return Audit(
         board=board,
         mode=mode,
@@ -69,6 +74,8 @@ def examine(board: Board, mode: str) -> Audit:
         image=_image(binary),
         stack=deepest_stack(binary),
         stack_size=interface.constants(compilation, "layout.h", ["CPU_STACK_SIZE"])[0],
-        refusals=rules.list_refusals(sources.own(files)),
+        rules=rules.list_rules(refusals, declared.proofs),
+        refusals=refusals,
+        declared=declared,
         materials=sbom.list_materials(board),
     )

@@ -9,18 +9,20 @@ from pathlib import Path
 from keel.monitor import Compilation
 from keel.paths import SOURCE_ROOT
 
-ISOLATION, LIBRARY = "isolation", "library"
+ISOLATION, SERVICES, CODE, LIBRARY = "isolation", "services", "code", "library"
 
-# The first that matches. The isolation group is all that keeps R1 to R7.
+# The first that matches. The isolation group is all that keeps R1 to R7 for a kernel whose text
+# never changes.
 _PARTS = (
+    (r"monitor/(code/|include/keel/code\.h|arch/arm/code\.c)", "modules and jump labels", CODE),
     (r"monitor/core/|monitor/include/keel/abi\.h", "core", ISOLATION),
     (r"monitor/arch/", "architecture and mode", ISOLATION),
     (r"el1-shim/", "way in", ISOLATION),
-    (r"monitor/(policy/|include/keel/module\.h)", "policy engine", "services"),
-    (r"monitor/selinux/", "SELinux's state", "services"),
-    (r"capability-vault/|monitor/include/keel/(vault|store|rights)\.h", "vault", "services"),
-    (r"monitor/(levels/|include/keel/(levels|ticket|trellis)\.h)", "levels", "services"),
-    (r"", "shared by the services", "services"),
+    (r"monitor/(policy/|include/keel/module\.h)", "policy engine", SERVICES),
+    (r"monitor/selinux/", "SELinux's state", SERVICES),
+    (r"capability-vault/|monitor/include/keel/(vault|store|rights)\.h", "vault", SERVICES),
+    (r"monitor/(levels/|include/keel/(levels|ticket|trellis)\.h)", "levels", SERVICES),
+    (r"", "shared by the services", SERVICES),
 )
 _STRING_OR_COMMENT = re.compile(
     r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?\*/""", re.DOTALL

@@ -4,20 +4,24 @@
 from collections import Counter
 from dataclasses import asdict
 
-from keel.audit import sources
 from keel.audit.report import Audit
-from keel.audit.sources import ISOLATION, LIBRARY
+from keel.audit.sources import CODE, ISOLATION, LIBRARY, SERVICES
 from keel.board import Region
-from keel.document import Cell, Section
+from keel.document import Section
 
 REPORT_VERSION = 1
+_PROOF_KEYS = ("name", "claim", "bounds", "harness", "architectures", "calls", "rules")
 
 
 def _totals(audit: Audit) -> dict[str, int]:
+    def lines(*groups: str) -> int:
+        return sum(source.lines for source in audit.sources if source.group in groups)
+
     return {
-        "isolation": sum(source.lines for source in audit.sources if source.group == ISOLATION),
-        "trusted": sum(source.lines for source in sources.own(audit.sources)),
-        "libraries": sum(source.lines for source in audit.sources if source.group == LIBRARY),
+        "isolation": lines(ISOLATION),
+        "with_services": lines(ISOLATION, SERVICES),
+        "trusted": lines(ISOLATION, SERVICES, CODE),
+        "libraries": lines(LIBRARY),
     }
 
 
@@ -32,30 +36,69 @@ def _lines(audit: Audit) -> Section:
     for source in audit.sources:
         parts[source.group, source.part] += source.lines
     totals = _totals(audit)
-    order = sorted(parts, key=lambda key: (key[0] == LIBRARY, key))
+    order = sorted(parts, key=lambda key: ((ISOLATION, SERVICES, CODE, LIBRARY).index(key[0]), key))
     return Section(
         "Trusted lines",
-        f"{totals['isolation']:,} for isolation and {totals['trusted']:,} in all, with "
-        f"{totals['libraries']:,} more in libraries, of which the linker drops some. Headers "
-        "count; blank lines and comments do not. The authority for levels is not in the monitor.",
+        f"{totals['isolation']:,} for isolation, {totals['with_services']:,} with the vault, "
+        f"policy and levels, and {totals['trusted']:,} in all. Libraries have "
+        f"{totals['libraries']:,} more, of which the linker drops some. Headers count; blank lines "
+        "and comments do not. The authority for levels is not in the monitor.",
         ("Group", "Part", "Lines"),
         [(*key, parts[key]) for key in order],
     )
 
 
-def _rules(audit: Audit) -> Section:
-    rows: list[tuple[Cell, ...]] = [
-        (f"R{refusal.rule}", refusal.name, refusal.code, refusal.tests, refusal.proofs)
-        for refusal in sorted(audit.refusals, key=lambda refusal: refusal.rule)
+def _rules(audit: Audit) -> list[Section]:
+    return [
+        Section(
+            "Rules",
+            "The lines of this build that refuse under each rule, the tests that name those "
+            "refusals, and the proofs that bear on the rule. A proof covers only its own claim.",
+            ("Rule", "Code", "Tests", "Proofs"),
+            [(f"R{rule.number}", rule.code, rule.tests, rule.proofs) for rule in audit.rules],
+        ),
+        Section(
+            "What the rules say",
+            "",
+            ("Rule", "After the lock"),
+            [(f"R{rule.number}", rule.statement) for rule in audit.rules],
+            in_terminal=False,
+        ),
+        Section(
+            "Refusals",
+            "One with no line belongs to another mode.",
+            ("Rule", "Refusal", "Code", "Tests"),
+            [
+                (f"R{refusal.rule}", refusal.name, refusal.code, refusal.tests)
+                for refusal in sorted(audit.refusals, key=lambda refusal: refusal.rule)
+            ],
+        ),
     ]
-    return Section(
-        "Rules",
-        "Each refusal, the lines of this build that use it, and the tests and proofs that name it. "
-        "A refusal with no line belongs to another mode. An installed Keel carries only the "
-        "selftest's sources, so run this in a checkout to list every test.",
-        ("Rule", "Refusal", "Code", "Tests", "Proofs"),
-        rows,
-    )
+
+
+def _proofs(audit: Audit) -> list[Section]:
+    declared = audit.declared
+    not_proved = " ".join(f"{call}: {why}" for call, why in declared.not_proved.items())
+    return [
+        Section(
+            "Proofs",
+            "As declared: `make prove` runs them, and this report does not. docs/proofs.md has "
+            f"what they assume and leave out. Not proved: {not_proved}",
+            ("Proof", "Checked for", "Rules"),
+            [(p.name, ", ".join(p.architectures), _numbers(p.rules)) for p in declared.proofs],
+        ),
+        Section(
+            "What the proofs claim",
+            "",
+            ("Proof", "Calls", "Claim", "Bounds"),
+            [(proof.name, proof.calls, proof.claim, proof.bounds) for proof in declared.proofs],
+            in_terminal=False,
+        ),
+    ]
+
+
+def _numbers(rules: list[int]) -> str:
+    return " ".join(f"R{rule}" for rule in rules)
 
 
 def sections(audit: Audit) -> list[Section]:
@@ -66,8 +109,8 @@ def sections(audit: Audit) -> list[Section]:
         Section(
             "Calls",
             "The monitor is also entered when it boots, and when firmware starts or resumes a CPU.",
-            ("Number", "Call", "Arguments"),
-            [(call.number, call.name, call.arguments) for call in audit.calls],
+            ("Number", "Call", "Proofs", "Arguments"),
+            [(c.number, c.name, audit.declared.of_call(c.name), c.arguments) for c in audit.calls],
         ),
         Section("Firmware calls that it accepts", ", ".join(audit.firmware_calls), (), ()),
         Section(
@@ -96,7 +139,8 @@ def sections(audit: Audit) -> list[Section]:
             (),
             (),
         ),
-        _rules(audit),
+        *_rules(audit),
+        *_proofs(audit),
         Section(
             "Bill of materials",
             "",
@@ -132,6 +176,11 @@ def as_json(audit: Audit) -> dict[str, object]:
         "image": [asdict(region) for region in audit.image],
         "memory": [{"kind": kind, **asdict(region)} for kind, region in _physical(audit)],
         "stack": {"size": audit.stack_size, **asdict(audit.stack)},
+        "rules": [asdict(rule) for rule in audit.rules],
         "refusals": [asdict(refusal) for refusal in audit.refusals],
+        "proofs": [
+            {key: getattr(proof, key) for key in _PROOF_KEYS} for proof in audit.declared.proofs
+        ],
+        "not_proved": audit.declared.not_proved,
         "spdx": audit.spdx(),
     }
