@@ -84,6 +84,7 @@ void prove_give(void)
 	PROVE(SUBSET(asked.flags & KEEL_GRANT_FLAGS, is.flags) && is.grant.expiry == asked.expiry,
 	      "a gift has the terms that were asked for");
 	PROVE(is.grant.id == reply.value && events == 1, "a gift is reported and journalled");
+	REACHABLE(AS_MANAGER || chosen.count == KEEL_PARENTS_MAX, "it draws on the most grants");
 	REACHABLE(head->header.used == CELLS - FIRST && is.grant.length,
 		  "a gift with a URI fills the store");
 }
