@@ -98,7 +98,7 @@ static enum keel_status read_head(const struct keel_record *head)
 		return KEEL_CODE_MALFORMED;
 	if (head->detail != KEEL_PLAN_VERSION)
 		return KEEL_CODE_BAD_VERSION;
-	if (__builtin_memcmp(head->words, kernel_hash, sizeof(head->words)))
+	if (__builtin_memcmp(head->words, kernel_hash, sizeof(head->words)) != 0)
 		return KEEL_CODE_OTHER_KERNEL;
 	load.stage = STAGE_LINKING;
 	return KEEL_OK;
