@@ -12,14 +12,15 @@ from keel.kernel import TEST_IMPORTER, TEST_MODULE, built_with
 from keel.kmod import files
 from targets import targets
 
-ROUNDS = 40
+ROUNDS = 10  # in each of two processes, which race
 SCRIPT = f"""
 cycle() {{
     for round in $(seq {ROUNDS}); do
-        insmod /lib/modules/{TEST_MODULE.name} stay=1 &&
-            echo 1 >/sys/module/{TEST_MODULE.stem}/parameters/flipped &&
-            rmmod {TEST_MODULE.stem}
-    done 2>/dev/null
+        while insmod /lib/modules/{TEST_MODULE.name} stay=1 2>&1 | grep -qE 'exists|busy'
+        do :; done
+        echo 1 >/sys/module/{TEST_MODULE.stem}/parameters/flipped
+        rmmod {TEST_MODULE.stem}
+    done
 }}
 cycle & cycle
 wait
@@ -54,7 +55,7 @@ def test_a_listed_module_comes_and_goes_and_no_other_loads(options, tmp_path):
     )
     result = run_guest(options, ["sh", "-c", SCRIPT])
     loads, unloads, refusals, *rest = result.stdout.decode().splitlines()
-    assert int(loads) == int(unloads) >= ROUNDS
+    assert int(loads) == int(unloads) == 2 * ROUNDS
     assert (refusals, result.kernel_trouble) == ("0", None)
     assert [line.split(": ")[-1] for line in rest] == [
         *["Operation not permitted"] * 3,
