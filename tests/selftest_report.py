@@ -16,7 +16,7 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
     assert {name: item["problem"] for name, item in attempts.items() if item["problem"]} == {}
     assert result.returncode == 0
     if ARMV7_BOARD in machine and mode == "el2":
-        skipped = (*skipped, "set-way-instruction")
+        skipped = (*skipped, "set-way-instruction", "module-instruction")
     assert {name for name, item in attempts.items() if item["verdict"] == "skipped"} == set(skipped)
 
     passed = [item for item in attempts.values() if item["verdict"] == "passed"]
@@ -36,6 +36,7 @@ def check_whole_selftest(keel, mode, *machine, skipped=()):
 
     assert protected("monitor-read")["refusals"][0]["sequence"] == 1, "the boot logged a refusal"
     assert protected("resume")["detail"].startswith("4 CPUs resumed")
-    assert protected("module")["detail"].startswith("EPERM; modules cannot be loaded")
+    said = "Operation not permitted; the kernel module is not listed"
+    assert protected("module-unsigned")["detail"].startswith(said)
     assert protected("log-flood")["outcome"] == protected("guest-goes-on")["outcome"] == "held"
     assert ("monitor-write-stage2" in attempts) == (mode == "el2")
