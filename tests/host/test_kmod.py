@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from keel import process
+from keel import authority, process
 from keel.architecture import ARCHITECTURES, ARM64, ARMV7
 from keel.errors import KeelError
 from keel.kmod import elf, files, listing, plan
@@ -286,6 +286,15 @@ def test_signing_keeps_a_plan_and_replaces_a_signature(keel, kernel, tmp_path):
             prepared,
             len(prepared) + size,
         )
+
+
+def test_signing_never_writes_over_its_key(keel, kernel, tmp_path):
+    module, key, pem = tmp_path / "m", tmp_path / "key.pem", authority.new_key()
+    module.write_bytes(files.link(assemble(tmp_path, ARM64), ARM64, EXPORTS, kernel.id))
+    key.write_bytes(pem)
+    result = keel("kmod", "sign", module, "--key", key, "-o", key, "--kernel", tmp_path / "Image")
+    assert (result.returncode, key.read_bytes()) == (1, pem)
+    assert b"is the key" in result.stderr
 
 
 def test_only_a_test_build_trusts_the_development_key_unasked(tmp_path):

@@ -22,6 +22,11 @@ def read_file(path: Path, limit: int, remedy: str | None = None) -> bytes:
     return data
 
 
+def spare_key(output: Path, key: Path) -> None:
+    if output.resolve() == key.resolve():
+        raise KeelError(f"{output} is the key", "give the signed file another name")
+
+
 def write_whole(path: Path, data: bytes) -> None:
     """Leaves the old file or the new one, whatever happens."""
     real = path.resolve()

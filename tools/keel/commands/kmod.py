@@ -11,7 +11,7 @@ from keel.board import DEFAULT_BOARD, load_board
 from keel.cli import Subparsers
 from keel.kernel import Variant, build_kernel, build_modules
 from keel.kmod import files, plan
-from keel.user_files import write_whole
+from keel.user_files import spare_key, write_whole
 
 REPORT_VERSION = 1
 
@@ -70,6 +70,8 @@ def _build(arguments: argparse.Namespace) -> int:
 def _write(arguments: argparse.Namespace) -> int:
     variant = _variant(arguments)
     key = (arguments.key or keys.find("module", arguments.keys)) if arguments.signing else None
+    if key:
+        spare_key(arguments.output, key)
     kernel = arguments.kernel or build_kernel(variant).image
     module = files.Kernel(kernel, variant.architecture).prepare(arguments.module)
     digest = hashlib.sha256(module).hexdigest()

@@ -17,7 +17,7 @@ from keel.apps import checker
 from keel.cli import Subparsers
 from keel.errors import KeelError
 from keel.policy import compiler, engine, image, query
-from keel.user_files import read_file, write_whole
+from keel.user_files import read_file, spare_key, write_whole
 
 REPORT_VERSION = 1
 LINE_MAX = 16384
@@ -174,8 +174,7 @@ def _compile(arguments: argparse.Namespace) -> int:
 
 def _sign(arguments: argparse.Namespace) -> int:
     key: Path = arguments.key or authority.development_key()
-    if arguments.output.resolve() == key.resolve():
-        raise KeelError(f"{arguments.output} is the key", "give the update another name")
+    spare_key(arguments.output, key)
     data = read_file(arguments.image, image.SIZE_MAX + _SIGNATURE_ROOM)
     policy = image.Image(data, str(arguments.image))
     if arguments.serial is not None:
